@@ -1,0 +1,1 @@
+"""Dagster assets: read inputs, call the method, attach metadata."""

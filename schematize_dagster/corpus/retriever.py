@@ -1,0 +1,40 @@
+"""What every corpus offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+Filters = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Document:
+    id: str
+    text: str
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Hit:
+    document: Document
+    score: float
+
+
+class Retriever(ABC):
+    @abstractmethod
+    def search(self, query: str, top: int = 10, filters: Filters | None = None) -> list[Hit]:
+        """The best matches, best first."""
+
+    @abstractmethod
+    def documents(self, filters: Filters | None = None) -> Iterator[Document]:
+        """Every document, in id order."""
+
+    def ids(self, filters: Filters | None = None) -> list[str]:
+        return [document.id for document in self.documents(filters)]
+
+    def get(self, document_id: str) -> Document | None:
+        return next((found for found in self.documents() if found.id == document_id), None)
+
+    def close(self) -> None:  # noqa: B027
+        """Releases connections, where there are any."""

@@ -1,0 +1,1 @@
+"""Scoring schemas against experts' questions."""

@@ -1,0 +1,1 @@
+"""Reading values out of documents, each with a checked quote."""

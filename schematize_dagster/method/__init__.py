@@ -1,0 +1,1 @@
+"""From a request to a schema. No Dagster and no I/O."""

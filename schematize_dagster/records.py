@@ -1,0 +1,20 @@
+"""Base types for what users write and for what the product stores."""
+
+import hashlib
+import json
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+from pydantic_core import to_jsonable_python
+
+
+class Record(BaseModel):
+    """An immutable value in which an unknown key is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+def digest(*parts: Any) -> str:
+    """A stable hash of JSON-like values and records. Stored keys depend on it: never change it."""
+    text = json.dumps(to_jsonable_python(parts), sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""Pages for readers who will never open Dagster."""

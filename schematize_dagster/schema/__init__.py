@@ -1,0 +1,1 @@
+"""The extraction schema, and the edits that change it."""

@@ -1,0 +1,98 @@
+"""Fields, groups and the schema that holds them."""
+
+from collections import Counter
+from typing import Literal, Self
+
+import pydantic
+
+from schematize_dagster.records import Record
+
+FieldType = Literal["string", "integer", "float", "boolean", "enum", "date"]
+
+# The tables' own columns.
+RESERVED_NAMES = frozenset({"document_id", "record"})
+
+
+class Field(Record):
+    """One thing to read out of a document. Every field may be unstated."""
+
+    name: str = pydantic.Field(min_length=1)
+    type_: FieldType
+    description: str = ""
+    # Binding for an enum; on other types, as in some of the paper's schemas, only examples.
+    enum_values: tuple[str, ...] = ()
+    multiple: bool = False
+    group: str | None = None
+    locked: bool = False
+
+    @pydantic.model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        if self.name.casefold() in RESERVED_NAMES:
+            raise ValueError(f"`{self.name}` is a column of every table; choose another name")
+        if self.type_ == "enum" and not self.enum_values:
+            raise ValueError(f"the enum `{self.name}` needs `enum_values`")
+        return self
+
+    @property
+    def kind(self) -> str:
+        return f"list of {self.type_}" if self.multiple else self.type_
+
+    def as_line(self) -> str:
+        """The compact form that prompts show."""
+        values = f": {' | '.join(self.enum_values)}" if self.enum_values else ""
+        return f"- {self.name} ({self.kind}{values}) {self.description}".rstrip()
+
+
+class Group(Record):
+    """Fields that repeat within a document: one record per defendant, claim or the like."""
+
+    # Part of a file name, `table_<group>.csv`.
+    name: str = pydantic.Field(pattern=r"^\w[\w -]*$", max_length=80)
+    description: str = ""
+
+
+class Schema(Record):
+    format: Literal[1] = 1
+    unit_of_analysis: str = ""
+    groups: tuple[Group, ...] = ()
+    fields: tuple[Field, ...]
+
+    @pydantic.model_validator(mode="after")
+    def _names_are_consistent(self) -> Self:
+        for names in (self.names, [group.name for group in self.groups]):
+            counts = Counter(name.casefold() for name in names)
+            if repeated := [name for name, count in counts.items() if count > 1]:
+                raise ValueError(f"the name `{repeated[0]}` is used twice")
+        known = {None, *(group.name for group in self.groups)}
+        for field in self.fields:
+            if field.group not in known:
+                raise ValueError(f"`{field.name}` is in `{field.group}`, which is not in `groups`")
+        return self
+
+    @property
+    def names(self) -> list[str]:
+        return [field.name for field in self.fields]
+
+    def find(self, name: str) -> Field | None:
+        """The field of that name, in any letter case."""
+        wanted = name.strip().casefold()
+        return next((field for field in self.fields if field.name.casefold() == wanted), None)
+
+    def fields_in(self, group: str | None) -> list[Field]:
+        """A group's fields; for None, those of the document itself."""
+        return [field for field in self.fields if field.group == group]
+
+    def with_fields(self, fields: list[Field]) -> "Schema":
+        """This schema with other fields. Emptied groups go, and newly named ones are added."""
+        known = {group.name: group for group in self.groups}
+        used = dict.fromkeys(field.group for field in fields if field.group)
+        groups = tuple(known.get(name) or Group(name=name) for name in used)
+        return Schema(unit_of_analysis=self.unit_of_analysis, groups=groups, fields=tuple(fields))
+
+    def as_text(self) -> str:
+        """The compact form that prompts show."""
+        lines = [field.as_line() for field in self.fields_in(None)]
+        for group in self.groups:
+            lines.append(f"Group {group.name}, with repeated records. {group.description}".rstrip())
+            lines += [f"  {field.as_line()}" for field in self.fields_in(group.name)]
+        return "\n".join(lines)

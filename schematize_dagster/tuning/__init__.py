@@ -1,0 +1,1 @@
+"""Improving field descriptions against coded examples."""

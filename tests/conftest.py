@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.scripted import ScriptedEndpoint
+
+SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=60,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("needs the real judgments in ../shared/data")
+    return SHARED_DATA
+
+
+@pytest.fixture
+def endpoint():
+    """Set `endpoint.script` to choose its replies."""
+    with ScriptedEndpoint() as server:
+        yield server
