@@ -7,12 +7,15 @@ from schematize_dagster.records import Record
 Status = Literal["found", "not_stated", "unverified", "failed"]
 # A date is its ISO text.
 Scalar = bool | int | float | str
+ReadAs = Literal["whole", "parts", "passages"]
+Span = tuple[int, int]
 
 
 class Value(Record):
     """One value with its evidence. A list has one per item; an unstated field has one, empty."""
 
     field: str
+    # Counts a group's records from 1.
     record: int | None = None
     status: Status
     value: Scalar | None = None
@@ -20,6 +23,12 @@ class Value(Record):
     start: int | None = None
     end: int | None = None
     note: str | None = None
+    # The document gave rival values; the note names them.
+    conflict: bool = False
+
+    def with_note(self, note: str, *, conflict: bool = False) -> "Value":
+        joined = f"{self.note} {note}" if self.note else note
+        return self.model_copy(update={"note": joined, "conflict": self.conflict or conflict})
 
 
 class Reading(Record):
@@ -27,7 +36,13 @@ class Reading(Record):
 
     document_id: str
     values: tuple[Value, ...]
-    read_as: Literal["whole", "parts", "passages"] = "whole"
+    read_as: ReadAs = "whole"
+    # Why a call failed. Reading again asks for the values that it left `failed`.
+    error: str | None = None
+
+    def stated(self, field: str) -> list[Scalar]:
+        """The field's values, found or unverified, over all its items and records."""
+        return [v.value for v in self.values if v.field == field and v.value is not None]
 
 
 class Trial(Record):

@@ -1,0 +1,134 @@
+"""The one extractor: it builds the table, and it tries a schema for DGR."""
+
+from collections.abc import Iterator, Sequence
+from typing import cast
+
+from schematize_dagster.corpus.retriever import Document
+from schematize_dagster.errors import ModelError
+from schematize_dagster.extraction.calls import PROMPT, Call, Planner
+from schematize_dagster.extraction.checking import check_records
+from schematize_dagster.extraction.merging import merge
+from schematize_dagster.extraction.quotes import Source
+from schematize_dagster.extraction.replies import TrialValues, Values
+from schematize_dagster.extraction.store import ValueStore
+from schematize_dagster.extraction.units import Batch, Unit, units_of
+from schematize_dagster.extraction.values import ReadAs, Reading, Trial, Value
+from schematize_dagster.llm.model import Model
+from schematize_dagster.prompts.library import Prompts
+from schematize_dagster.records import Record, digest
+from schematize_dagster.schema.model import Schema
+
+# Part of the key of stored values: raise it when checking or merging gives other results.
+VALUES_FORMAT = 1
+NO_TEXT = "The document has no text."
+
+
+class _Answer(Record):
+    """What is stored for one unit of one document."""
+
+    values: tuple[Value, ...]
+    read_as: ReadAs = "whole"
+
+
+class Extractor:
+    """Safe to share between threads. With a store, it asks only for values that it lacks."""
+
+    def __init__(self, model: Model, prompts: Prompts, store: ValueStore | None = None) -> None:
+        self.model = model
+        self.prompts = prompts
+        self.store = store
+        self._planner = Planner(model, prompts)
+
+    def read(self, document: Document, schema: Schema) -> Reading:
+        """Every field, from the whole document. A failed call leaves its values `failed`."""
+        units, scope = units_of(schema), self._scope(document)
+        if not document.text.strip():
+            return _reading(document, units, {}, NO_TEXT)
+        answers, source, error = self._stored(scope, units), Source(document.text), None
+        for batch in self._missing(units, answers):
+            try:
+                calls = self._planner.parts(document.text, batch)
+                fresh = self._settle(batch, source, [(c, self._ask(c, "extract")) for c in calls])
+            except ModelError as failure:
+                error = str(failure)
+                continue
+            if self.store:
+                items = {unit.key: answer.model_dump(mode="json") for unit, answer in fresh.items()}
+                self.store.put(scope, items)
+            answers |= fresh
+        return _reading(document, units, answers, error).model_copy(update={"error": error})
+
+    def trial(
+        self, document: Document, schema: Schema, topic: str, queries: Sequence[str]
+    ) -> Trial:
+        """A reading that also says whether the document is on the topic, and what did not fit."""
+        units, source = units_of(schema), Source(document.text)
+        answers: dict[Unit, _Answer] = {}
+        remarks: list[TrialValues] = []
+        for batch in self._planner.batches(units, topic):
+            call = self._planner.trial(document.text, batch, topic, queries)
+            remarks.append(cast(TrialValues, self._ask(call, "trial")))
+            answers |= self._settle(batch, source, [(call, remarks[-1])])
+        verdict = next((remark for remark in remarks if remark.relevant), remarks[0])
+        misfits = (misfit.strip() for remark in remarks for misfit in remark.misfits)
+        return Trial(
+            reading=_reading(document, units, answers, None),
+            relevant=verdict.relevant,
+            relevance_reason=verdict.relevance_reason,
+            misfits=tuple(dict.fromkeys(filter(None, misfits))),
+        )
+
+    def recall(self, document: Document, schema: Schema, why_missing: str) -> Reading:
+        """What is stored, with no call. The other values are `failed`, with this note."""
+        units = units_of(schema)
+        return _reading(document, units, self._stored(self._scope(document), units), why_missing)
+
+    def pending_calls(self, document: Document, schema: Schema) -> Iterator[Call]:
+        """The calls that `read` would make."""
+        units = units_of(schema)
+        if document.text.strip():
+            for batch in self._missing(units, self._stored(self._scope(document), units)):
+                yield from self._planner.parts(document.text, batch)
+
+    def _scope(self, document: Document) -> str:
+        return digest(
+            VALUES_FORMAT, self.model.identity, self.prompts.digest(PROMPT), document.text
+        )
+
+    def _stored(self, scope: str, units: Batch) -> dict[Unit, _Answer]:
+        items = self.store.get(scope) if self.store else {}
+        return {
+            unit: _Answer.model_validate(items[unit.key]) for unit in units if unit.key in items
+        }
+
+    def _missing(self, units: Batch, answers: dict[Unit, _Answer]) -> Iterator[Batch]:
+        return self._planner.batches([unit for unit in units if unit not in answers])
+
+    def _ask(self, call: Call, stage: str) -> Values:
+        reply = self.model.ask(
+            call.messages, call.reply_type, stage=stage, output_tokens=call.output_tokens
+        )
+        return cast(Values, reply)
+
+    def _settle(
+        self, batch: Batch, source: Source, replies: Sequence[tuple[Call, Values]]
+    ) -> dict[Unit, _Answer]:
+        answers, bounds = {}, self._planner.bounds
+        for position, unit in enumerate(batch):
+            parts = [
+                check_records(unit, reply.records(position, unit), source, call.start, bounds)
+                for call, reply in replies
+            ]
+            answers[unit] = _Answer(values=tuple(merge(unit, parts)), read_as=replies[0][0].read_as)
+        return answers
+
+
+def _reading(
+    document: Document, units: Batch, answers: dict[Unit, _Answer], why_missing: str | None
+) -> Reading:
+    values: list[Value] = []
+    for unit in units:
+        answer = answers.get(unit)
+        values += answer.values if answer else unit.without_values("failed", why_missing)
+    in_pieces = (answer.read_as for answer in answers.values() if answer.read_as != "whole")
+    return Reading(document_id=document.id, values=tuple(values), read_as=next(in_pieces, "whole"))

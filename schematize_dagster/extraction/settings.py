@@ -1,0 +1,26 @@
+"""The `extraction:` key of a problem file."""
+
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from schematize_dagster.records import Record
+
+
+class ExtractionSettings(Record):
+    """Which documents go into the table. Each step narrows the one above it."""
+
+    filters: dict[str, Any] = Field(default_factory=dict)
+    top: int | None = Field(default=None, ge=1)
+    # What `top` searches for; by default, the request.
+    query: str | None = None
+    sample: int | None = Field(default=None, ge=1)
+    seed: int = 0
+    limit: int | None = Field(default=None, ge=1)
+    screen: bool = False
+
+    @model_validator(mode="after")
+    def _query_has_a_use(self) -> Self:
+        if self.query and self.top is None:
+            raise ValueError("`query` needs `top`, the number of hits to read")
+        return self

@@ -1,0 +1,60 @@
+"""What is asked for, stored and paid for as one: a field of the document, or a whole group."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from schematize_dagster.extraction.values import Status, Value
+from schematize_dagster.records import digest
+from schematize_dagster.schema.model import Field, Group, Schema
+
+
+@dataclass(frozen=True)
+class Unit:
+    # Changes with the definition, and with nothing else.
+    key: str
+    # Its property in a reply.
+    name: str
+    fields: tuple[Field, ...] = field(compare=False)
+    group: Group | None = field(compare=False)
+
+    def as_text(self) -> str:
+        if self.group is None:
+            return self.fields[0].as_line()
+        heading = f"- {self.name} (group: a list of records) {self.group.description}".rstrip()
+        return "\n".join([heading, *(f"  {member.as_line()}" for member in self.fields)])
+
+    def without_values(self, status: Status, note: str | None = None) -> list[Value]:
+        return [Value(field=member.name, status=status, note=note) for member in self.fields]
+
+
+Batch = tuple[Unit, ...]
+
+
+@lru_cache(maxsize=32)
+def units_of(schema: Schema) -> Batch:
+    units = [_unit(member.name, [member], None) for member in schema.fields_in(None)]
+    for group in schema.groups:
+        name = group.name
+        while any(unit.name == name for unit in units):
+            name += "_records"
+        if members := schema.fields_in(group.name):
+            units.append(_unit(name, members, group))
+    return tuple(units)
+
+
+def in_batches(units: Sequence[Unit], max_fields: int) -> Iterator[Batch]:
+    """Filled in order, so that a resumed run forms the batches whose replies are cached."""
+    batch: list[Unit] = []
+    for unit in units:
+        if batch and sum(len(held.fields) for held in (*batch, unit)) > max_fields:
+            yield tuple(batch)
+            batch = []
+        batch.append(unit)
+    if batch:
+        yield tuple(batch)
+
+
+def _unit(name: str, fields: list[Field], group: Group | None) -> Unit:
+    definitions = [member.model_dump(exclude={"locked"}) for member in fields]
+    return Unit(digest(definitions, group), name, tuple(fields), group)
