@@ -1,0 +1,15 @@
+"""Criteria-based refinement: one review a round."""
+
+from schematize_dagster.llm.model import Model
+from schematize_dagster.method.design import Design
+from schematize_dagster.method.review import review
+from schematize_dagster.method.settings import MethodSettings
+from schematize_dagster.prompts.library import Prompts
+
+
+def refine_by_criteria(
+    model: Model, prompts: Prompts, method: MethodSettings, design: Design
+) -> Design:
+    while design.wants_round("cbr", method.cbr_rounds):
+        design = review(model, prompts, design, "cbr", method.max_fields)
+    return design

@@ -1,0 +1,50 @@
+"""The first schema, by the method's own drafter or a baseline's."""
+
+from collections.abc import Callable
+
+from schematize_dagster.corpus.retriever import Filters, Retriever
+from schematize_dagster.llm.model import Model
+from schematize_dagster.method.brief import Brief
+from schematize_dagster.method.design import Design
+from schematize_dagster.method.replies import draft_reply, sizes_for
+from schematize_dagster.method.schematiq import draft_schematiq
+from schematize_dagster.method.settings import MethodSettings
+from schematize_dagster.prompts.library import Prompts
+from schematize_dagster.schema.drafts import build_schema
+from schematize_dagster.schema.model import Schema
+
+TOKENS_PER_FIELD = 180
+
+
+def write_draft(
+    model: Model,
+    prompts: Prompts,
+    method: MethodSettings,
+    brief: Brief,
+    open_retriever: Callable[[], Retriever],
+    filters: Filters | None = None,
+) -> Design:
+    if method.drafter == "schematiq":
+        query = brief.exchange.as_text()
+        draft = draft_schematiq(model, prompts, query, open_retriever(), filters, method.max_fields)
+    elif method.drafter == "vanilla":
+        # Nothing refines a baseline, so it may use the whole budget at once.
+        draft = _ask(model, prompts, "vanilla", brief, method.max_fields)
+    else:
+        draft = _ask(model, prompts, "draft", brief, method.max_fields * 3 // 4)
+    return Design(brief=brief, draft=draft)
+
+
+def _ask(model: Model, prompts: Prompts, prompt: str, brief: Brief, max_fields: int) -> Schema:
+    reply = model.ask(
+        prompts.messages(prompt, small=model.limits.small, brief=brief, max_fields=max_fields),
+        draft_reply(sizes_for(model), max_fields),
+        stage="draft",
+        output_tokens=max_fields * TOKENS_PER_FIELD,
+    )
+    return build_schema(
+        reply.fields,
+        max_fields=max_fields,
+        unit_of_analysis=brief.unit_of_analysis,
+        groups=reply.groups,
+    )

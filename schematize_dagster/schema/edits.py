@@ -1,0 +1,143 @@
+"""Changing a schema by edits, each of which is checked before it is applied."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from pydantic import ValidationError
+
+from schematize_dagster.files.yaml_records import explain
+from schematize_dagster.records import Record
+from schematize_dagster.schema.drafts import clean_name, distinct
+from schematize_dagster.schema.model import Field, Schema
+
+Action = Literal["add", "change", "rename", "merge", "split", "remove"]
+
+_ANY = range(1, 10_000)
+_SEVERAL = range(2, 10_000)
+_NONE, _ONE = range(1), range(1, 2)
+# How many fields an action takes out and puts in, and how to say so.
+_SHAPES: dict[Action, tuple[range, range, str]] = {
+    "add": (_NONE, _ANY, "needs the new field"),
+    "change": (_ONE, _ONE, "needs one target and its new definition"),
+    "rename": (_ONE, _ONE, "needs one target and its new name"),
+    "merge": (_SEVERAL, _ONE, "needs two or more targets and one new field"),
+    "split": (_ONE, _SEVERAL, "needs one target and two or more new fields"),
+    "remove": (_ANY, _NONE, "needs a target"),
+}
+
+
+class Edit(Record):
+    """Puts `fields` in the place of the fields that `targets` names."""
+
+    action: Action
+    targets: tuple[str, ...] = ()
+    fields: tuple[Field, ...] = ()
+    reason: str = ""
+
+    def describe(self) -> str:
+        old, new = ", ".join(self.targets), ", ".join(field.name for field in self.fields)
+        if self.action in ("rename", "merge", "split"):
+            return f"{old} → {new}"
+        return new if self.action == "add" else old or new
+
+
+class Change(Record):
+    """An edit and what became of it."""
+
+    edit: Edit
+    # Why the edit was not applied.
+    dropped: str | None = None
+    fields_lost: int = 0
+
+
+@dataclass(frozen=True)
+class EditRules:
+    """Limits on a list of edits. None means no limit."""
+
+    max_fields: int | None = None
+    max_lost: int | None = None
+    # For edits drawn from a few documents, whose silence proves nothing: no field or category goes.
+    additive: bool = False
+
+
+class _Refused(Exception):
+    pass
+
+
+def apply_edits(
+    schema: Schema, edits: Iterable[Edit], rules: EditRules
+) -> tuple[Schema, list[Change]]:
+    """Applies the edits in order. A bad one is dropped, with its cause, and the rest go on."""
+    changes = []
+    for edit in edits:
+        try:
+            edited = _apply(schema, edit, rules)
+        except _Refused as refusal:
+            changes.append(Change(edit=edit, dropped=str(refusal)))
+            continue
+        lost = max(0, len(schema.fields) - len(edited.fields))
+        if rules.max_lost is not None:
+            rules = replace(rules, max_lost=rules.max_lost - lost)
+        changes.append(Change(edit=edit, fields_lost=lost))
+        schema = edited
+    return schema, changes
+
+
+def _apply(schema: Schema, edit: Edit, rules: EditRules) -> Schema:
+    old = _targets(schema, edit)
+    new = _replacements(edit, old, rules)
+    position = schema.fields.index(old[0]) if old else len(schema.fields)
+    before = [field for field in schema.fields[:position] if field not in old]
+    after = [field for field in schema.fields[position:] if field not in old]
+    try:
+        edited = schema.with_fields([*before, *new, *after])
+    except ValidationError as error:
+        raise _Refused(explain(error).rstrip(".")) from None
+    if edited.fields == schema.fields:
+        raise _Refused("it changes nothing")
+    _check_size(len(schema.fields), len(edited.fields), rules)
+    return edited
+
+
+def _targets(schema: Schema, edit: Edit) -> list[Field]:
+    names = () if edit.action == "add" else edit.targets
+    if edit.action == "change" and not names:
+        names = tuple(field.name for field in edit.fields)
+    targets = []
+    for name in names:
+        field = schema.find(name) or schema.find(clean_name(name))
+        if field is None:
+            raise _Refused(f"there is no field `{name}`")
+        if field.locked:
+            raise _Refused(f"`{field.name}` is locked")
+        targets.append(field)
+    return list(dict.fromkeys(targets))
+
+
+def _replacements(edit: Edit, old: list[Field], rules: EditRules) -> list[Field]:
+    new = [] if edit.action == "remove" else list(edit.fields)
+    taken_out, put_in, need = _SHAPES[edit.action]
+    if len(old) not in taken_out or len(new) not in put_in:
+        raise _Refused(f"`{edit.action}` {need}")
+    if edit.action == "rename":
+        return [old[0].model_copy(update={"name": new[0].name})]
+    if edit.action != "change":
+        return new
+    kept = {"name": old[0].name, "description": new[0].description or old[0].description}
+    changed = new[0].model_copy(update=kept)
+    if rules.additive and old[0].type_ == changed.type_ == "enum":
+        values = distinct([*old[0].enum_values, *changed.enum_values])
+        changed = changed.model_copy(update={"enum_values": values})
+    return [changed]
+
+
+def _check_size(before: int, after: int, rules: EditRules) -> None:
+    if after == 0:
+        raise _Refused("it would leave no field")
+    if after < before and rules.additive:
+        raise _Refused("a trial on documents removes no field")
+    if rules.max_lost is not None and before - after > rules.max_lost:
+        raise _Refused("removals and merges may take at most a fifth of the drafted fields")
+    if rules.max_fields is not None and after > max(before, rules.max_fields):
+        raise _Refused(f"it would pass the budget of {rules.max_fields} fields")

@@ -1,0 +1,88 @@
+"""Reading schemas: ours, the paper's, and those that users write in JSON or YAML."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pydantic
+
+from schematize_dagster.errors import InputError
+from schematize_dagster.files.text import read_text
+from schematize_dagster.files.yaml_records import explain, parse_yaml
+from schematize_dagster.records import Record
+from schematize_dagster.schema.model import Field, FieldType, Group, Schema
+
+
+class WrittenField(Record):
+    """A field as a file gives it: `enum_name` is the paper's, and any key may be null."""
+
+    model_config = pydantic.ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    name: str
+    type_: FieldType | None = None
+    type: FieldType | None = None
+    description: str | None = None
+    enum_name: str | None = None
+    enum_values: list[str] | None = None
+    multiple: bool | None = None
+    group: str | None = None
+    locked: bool | None = None
+
+    @pydantic.model_validator(mode="after")
+    def _is_a_field(self) -> "WrittenField":
+        try:
+            self.as_field()
+        except pydantic.ValidationError as error:
+            raise ValueError(explain(error)) from None
+        return self
+
+    def as_field(self) -> Field:
+        given = self.model_dump(exclude_none=True, exclude={"type", "enum_name"})
+        given["enum_values"] = tuple(dict.fromkeys(filter(None, self.enum_values or ())))
+        if self.type:
+            given.setdefault("type_", self.type)
+        return Field(**given | {"group": self.group or None})
+
+
+class _WrittenSchema(Record):
+    format: int = 1
+    unit_of_analysis: str | None = None
+    groups: list[Group] | None = None
+    fields: list[WrittenField]
+
+
+def load_schema(path: Path) -> Schema:
+    text = read_text(path)
+    if path.suffix.lower() != ".json":
+        return _checked(parse_yaml(text, _WrittenSchema, source=str(path)), str(path))
+    try:
+        return parse_schema(json.loads(text), source=str(path))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}.") from None
+
+
+def parse_schema(data: Mapping[str, Any], source: str = "The schema") -> Schema:
+    try:
+        return _checked(_WrittenSchema.model_validate(data), source)
+    except pydantic.ValidationError as error:
+        raise InputError(f"{source}: {explain(error)}") from None
+
+
+def _checked(written: _WrittenSchema, source: str) -> Schema:
+    if written.format != 1:
+        raise InputError(
+            f"{source} has format {written.format}, and this release reads format 1. "
+            "Upgrade schematize-dagster."
+        )
+    if not written.fields:
+        raise InputError(f"{source} has no fields. Add at least one under `fields`.")
+    try:
+        groups = Schema(
+            unit_of_analysis=written.unit_of_analysis or "",
+            groups=tuple(written.groups or ()),
+            fields=(),
+        )
+        return groups.with_fields([field.as_field() for field in written.fields])
+    except pydantic.ValidationError as error:
+        raise InputError(f"{source}: {explain(error)}") from None
