@@ -7,7 +7,13 @@ from typing import Literal, TypedDict, TypeVar
 
 from pydantic import BaseModel
 
+from schematize_dagster.errors import SchematizeError
+
 ReplyT = TypeVar("ReplyT", bound=BaseModel)
+
+
+class BackboneDown(SchematizeError):
+    """The endpoint can't be reached. Unlike after a ModelError, other calls would fail too."""
 
 
 class Message(TypedDict):
@@ -50,7 +56,8 @@ class Model(ABC):
 
         `stage` labels the call in the ledger. `output_tokens` is a generous guess at the reply's
         size. Another `sample` number gives an independent reply to the same messages.
-        Raises ModelError, PromptTooLong, BudgetReached, or InputError for a wrong key or name.
+        Raises ModelError or PromptTooLong for this call alone; BudgetReached, BackboneDown, or
+        InputError for a wrong key or name, where no other call would succeed either.
         """
 
     @abstractmethod

@@ -1,0 +1,134 @@
+"""What differs from one configured model to the next: identity, limits and the way to reach it."""
+
+import math
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+from schematize_dagster.llm.catalog import FREE, ModelFacts, model_facts
+from schematize_dagster.llm.model import Message
+from schematize_dagster.llm.reply_format import ReplyFormat
+from schematize_dagster.llm.settings import BackboneSettings
+from schematize_dagster.llm.tokens import count_tokens, vocabulary_for
+from schematize_dagster.llm.transport import Endpoint, hosted_endpoint
+from schematize_dagster.progress import Progress
+
+MESSAGE_TOKENS = 5
+# A model's own tokenizer may make this much more of a text than ours.
+TOKENIZER_MARGIN = 1.25
+# Kept free for the note with which an invalid reply is asked again.
+REPAIR_TOKENS = 100
+REASONING_TOKENS = 16_000
+EMBEDDED_TEMPERATURE = 0.2
+
+_slots: dict[tuple[str, str | None, int], threading.Semaphore] = {}
+
+
+class Backbone:
+    """A model at a provider, or on a server of the user's."""
+
+    def __init__(self, settings: BackboneSettings) -> None:
+        self.settings = settings
+        self.concurrency = 1 if settings.is_embedded else settings.max_concurrency
+        # Shared by all the clients of this backbone in the process.
+        self.slots = _slots.setdefault(
+            (settings.model, settings.api_base, self.concurrency),
+            threading.Semaphore(self.concurrency),
+        )
+
+    @property
+    def identity(self) -> str:
+        return self.name
+
+    @property
+    def name(self) -> str:
+        model, api_base = self.settings.model, self.settings.api_base
+        return f"{model} at {api_base}" if api_base else model
+
+    @cached_property
+    def facts(self) -> ModelFacts:
+        return model_facts(self.settings)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Sampling is left to the provider: reasoning models refuse a temperature."""
+        return {"num_ctx": self.facts.context_tokens} if self.settings.is_ollama else {}
+
+    @contextmanager
+    def reached(self) -> Iterator[Endpoint]:
+        yield self._endpoint
+
+    @cached_property
+    def _endpoint(self) -> Endpoint:
+        return hosted_endpoint(self.settings)
+
+    def count_tokens(self, text: str) -> int:
+        return count_tokens(text, vocabulary_for(self.settings))
+
+    def prompt_tokens(self, messages: Sequence[Message], reply_format: ReplyFormat) -> int:
+        return self._message_tokens(messages) + self.count_tokens(reply_format.schema_json)
+
+    def room(self, prompt_tokens: int, output_tokens: int) -> int:
+        reply = min(output_tokens, self.facts.output_tokens)
+        usable = self.facts.context_tokens - reply - REPAIR_TOKENS
+        return math.floor(usable / TOKENIZER_MARGIN) - prompt_tokens
+
+    def highest_cap(self, prompt_tokens: int) -> int:
+        left = self.facts.context_tokens - math.ceil(prompt_tokens * TOKENIZER_MARGIN)
+        return min(self.facts.output_tokens, left)
+
+    def first_cap(self, prompt_tokens: int, output_tokens: int) -> int:
+        """Leaves space above it, where there is any, for asking again after a cut reply."""
+        highest = self.highest_cap(prompt_tokens)
+        if output_tokens >= highest or not self.facts.may_reason:
+            return min(output_tokens, highest)
+        return output_tokens + min(REASONING_TOKENS, (highest - output_tokens) // 2)
+
+    def _message_tokens(self, messages: Sequence[Message]) -> int:
+        return sum(self.count_tokens(message["content"]) + MESSAGE_TOKENS for message in messages)
+
+
+class EmbeddedBackbone(Backbone):
+    """The model that the product runs itself. Its weights are fetched when first needed."""
+
+    def __init__(self, settings: BackboneSettings, progress: Progress) -> None:
+        super().__init__(settings)
+        self._progress = progress
+
+    @property
+    def identity(self) -> str:
+        return str(self._weights.identity)
+
+    @property
+    def name(self) -> str:
+        return self.settings.model
+
+    @cached_property
+    def facts(self) -> ModelFacts:
+        served = self._weights.context_tokens
+        context = min(self.settings.context_tokens or served, served)
+        output = min(self.settings.max_output_tokens or context, context // 2)
+        return ModelFacts(context, output, FREE, may_reason=False)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"temperature": EMBEDDED_TEMPERATURE}
+
+    @contextmanager
+    def reached(self) -> Iterator[Endpoint]:
+        from schematize_dagster.llm.embedded.server import serving
+
+        with serving(self._weights, self._progress) as server:
+            yield Endpoint("openai/embedded", server.api_base, server.api_key)
+
+    def prompt_tokens(self, messages: Sequence[Message], reply_format: ReplyFormat) -> int:
+        """llama.cpp turns the schema into a grammar, and the model never reads it."""
+        return self._message_tokens(messages)
+
+    @cached_property
+    def _weights(self) -> Any:
+        from schematize_dagster.llm.embedded.weights import prepare_weights
+
+        return prepare_weights(self.settings.model, self._progress)

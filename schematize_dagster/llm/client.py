@@ -1,0 +1,260 @@
+"""A model behind its cache, its ledger and one retry loop."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from pydantic import BaseModel, ValidationError
+
+from schematize_dagster.errors import InputError, PromptTooLong
+from schematize_dagster.llm.backbone import Backbone, EmbeddedBackbone
+from schematize_dagster.llm.catalog import Prices, Usage, model_prices
+from schematize_dagster.llm.failures import Cause, Failure
+from schematize_dagster.llm.ledger import Attempt, Outcome, Totals
+from schematize_dagster.llm.model import Limits, Message, Model, ReplyT
+from schematize_dagster.llm.parsing import InvalidReply, parse_reply
+from schematize_dagster.llm.reply_format import ReplyFormat, reply_format
+from schematize_dagster.llm.request import Constraint, Dialect, Request
+from schematize_dagster.llm.retries import Retries
+from schematize_dagster.llm.settings import BackboneSettings
+from schematize_dagster.llm.store import CallStore
+from schematize_dagster.llm.transport import Completion, Endpoint, complete, passes_schema_on
+from schematize_dagster.progress import Progress, silent
+from schematize_dagster.records import digest
+
+_OUTCOMES = {
+    Cause.CUT: Outcome.CUT,
+    Cause.INVALID: Outcome.INVALID,
+    Cause.TIMEOUT: Outcome.UNANSWERED,
+    Cause.DROPPED: Outcome.UNANSWERED,
+}
+
+
+def model_identity(settings: BackboneSettings) -> str:
+    """Made offline. For the embedded model it changes once, when the weights are first fetched."""
+    if not settings.is_embedded:
+        return Backbone(settings).identity
+    from schematize_dagster.llm.embedded.weights import known_weights
+
+    weights = known_weights(settings.model)
+    return str(weights.identity) if weights else settings.model
+
+
+class Client(Model):
+    def __init__(
+        self,
+        settings: BackboneSettings,
+        store: CallStore,
+        *,
+        cell: str = "",
+        run_id: str = "",
+        repeat: int = 0,
+        budget_usd: float | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        self.settings = settings
+        self.store = store
+        self.spent = Totals()
+        self._backbone = (
+            EmbeddedBackbone(settings, progress) if settings.is_embedded else Backbone(settings)
+        )
+        self._cell = cell
+        self._run_id = run_id
+        self._repeat = repeat
+        self._budget_usd = budget_usd
+        self._progress = progress
+        self._counting = threading.Lock()
+        # What worked, by format: a provider may take one schema and refuse a larger one.
+        self._dialects: dict[ReplyFormat, Dialect] = {}
+
+    @property
+    def identity(self) -> str:
+        identity = self._backbone.identity
+        return f"{identity}, repeat {self._repeat}" if self._repeat else identity
+
+    @property
+    def limits(self) -> Limits:
+        facts = self._backbone.facts
+        return Limits(
+            context_tokens=facts.context_tokens,
+            output_tokens=facts.output_tokens,
+            concurrency=self._backbone.concurrency,
+            small=self.settings.is_embedded,
+        )
+
+    def count_tokens(self, text: str) -> int:
+        return self._backbone.count_tokens(text)
+
+    def room(
+        self, messages: Sequence[Message], reply_type: type[BaseModel], output_tokens: int
+    ) -> int:
+        prompt_tokens = self._backbone.prompt_tokens(messages, reply_format(reply_type))
+        return self._backbone.room(prompt_tokens, output_tokens)
+
+    def input_tokens(self, messages: Sequence[Message], reply_type: type[BaseModel]) -> int:
+        """What the provider is likely to bill, going by how it has counted earlier calls."""
+        counted = self._backbone.prompt_tokens(messages, reply_format(reply_type))
+        return round(counted * self._billed_per_counted_token)
+
+    def price(self, input_tokens: int, output_tokens: int) -> float | None:
+        """Dollars at the ordinary rates, for one call or many. None: there is no known price."""
+        if (prices := model_prices(self.settings)) is None:
+            return None
+        return input_tokens * prices.tiers[0].input + output_tokens * prices.tiers[0].output
+
+    def cached(
+        self, messages: Sequence[Message], reply_type: type[ReplyT], sample: int = 0
+    ) -> ReplyT | None:
+        """The stored reply, without a call."""
+        return self._stored(self._key(messages, reply_type, sample), reply_type)
+
+    def ask(
+        self,
+        messages: Sequence[Message],
+        reply_type: type[ReplyT],
+        *,
+        stage: str,
+        output_tokens: int,
+        sample: int = 0,
+    ) -> ReplyT:
+        key = self._key(messages, reply_type, sample)
+        if (reply := self._stored(key, reply_type)) is None:
+            with self.store.cache.filling(key):
+                if (reply := self._stored(key, reply_type)) is None:
+                    request = self._request(messages, reply_type, output_tokens, sample)
+                    return self._call(key, stage, request, reply_type)
+        self._count(Totals(cache_hits=1))
+        return reply
+
+    def _key(self, messages: Sequence[Message], reply_type: type[BaseModel], sample: int) -> str:
+        form = reply_format(reply_type)
+        temperature = self._backbone.options.get("temperature")
+        return digest(
+            self.identity, list(messages), form.name, form.schema_json, temperature, sample
+        )
+
+    def _stored(self, key: str, reply_type: type[ReplyT]) -> ReplyT | None:
+        if (stored := self.store.cache.get(key)) is not None:
+            # A type's validators may have grown stricter while its schema stayed the same.
+            with contextlib.suppress(ValidationError):
+                return reply_type.model_validate_json(stored)
+        return None
+
+    def _request(
+        self,
+        messages: Sequence[Message],
+        reply_type: type[BaseModel],
+        output_tokens: int,
+        sample: int,
+    ) -> Request:
+        form = reply_format(reply_type)
+        prompt_tokens = self._backbone.prompt_tokens(messages, form)
+        if self._backbone.room(prompt_tokens, output_tokens) < 0:
+            raise PromptTooLong(
+                f"A prompt of about {prompt_tokens:,} tokens and its reply do not fit the "
+                f"{self.limits.context_tokens:,} tokens of {self._backbone.name}. Use a model "
+                "with a longer context, or set `context_tokens` if this one has it."
+            )
+        is_first_sample = not (self._repeat or sample)
+        return Request(
+            messages=tuple(messages),
+            format=form,
+            cap=self._backbone.first_cap(prompt_tokens, output_tokens),
+            seed=0 if is_first_sample else 1 + int(digest(self._repeat, sample)[:7], 16),
+            dialect=self._dialects.get(form, Dialect()),
+        )
+
+    def _call(self, key: str, stage: str, request: Request, reply_type: type[ReplyT]) -> ReplyT:
+        retries = Retries(self._backbone, request, self._progress)
+        while True:
+            try:
+                with self._backbone.slots, self._backbone.reached() as endpoint:
+                    request = _as_litellm_allows(request, endpoint)
+                    reply = self._attempt(key, stage, request, endpoint, reply_type)
+            except Failure as failure:
+                request = retries.after(request, failure)
+                continue
+            if request.dialect != Dialect():
+                self._dialects[request.format] = request.dialect
+            return reply
+
+    def _attempt(
+        self, key: str, stage: str, request: Request, endpoint: Endpoint, reply_type: type[ReplyT]
+    ) -> ReplyT:
+        attempt = self._reserve(key, stage, request)
+        outcome, usage, started = Outcome.LOST, Usage(), time.monotonic()
+        try:
+            parameters = request.parameters(mark_prefix="claude" in endpoint.model)
+            completion = complete(
+                endpoint, parameters | self._backbone.options, self.settings.timeout_s
+            )
+            usage = completion.usage or Usage(
+                attempt.counted_tokens, min(request.cap, self.count_tokens(completion.text))
+            )
+            reply, bare_json = _read(completion, request, reply_type)
+            self.store.cache.put(key, bare_json)
+            outcome = Outcome.VALID
+            return reply
+        except Failure as failure:
+            outcome = _OUTCOMES.get(failure.cause, Outcome.REFUSED)
+            raise
+        finally:
+            dollars = self._prices.cost(usage) if self._prices else None
+            seconds = time.monotonic() - started
+            self._count(self.store.ledger.settle(attempt, outcome, usage, dollars, seconds))
+
+    def _reserve(self, key: str, stage: str, request: Request) -> Attempt:
+        prices = self._prices
+        attempt = Attempt(
+            key=key,
+            model=self._backbone.identity,
+            cell=self._cell,
+            stage=stage,
+            run_id=self._run_id,
+            counted_tokens=self._backbone.prompt_tokens(request.messages, request.format),
+            reserved_usd=prices.worst_case(request.most_input_tokens(), request.cap)
+            if prices
+            else 0,
+        )
+        self.store.ledger.reserve(attempt, self._budget_usd)
+        return attempt
+
+    @cached_property
+    def _prices(self) -> Prices | None:
+        prices = self._backbone.facts.prices
+        if self._budget_usd is not None:
+            if prices is None:
+                raise InputError(
+                    f"`budget_usd` is set, but `{self.settings.model}` has no known price. Give "
+                    "its backbone `input_usd_per_million` and `output_usd_per_million` in "
+                    "schematize.yaml: dollars for a million tokens, or 0 if it is free."
+                )
+            self.store.ledger.price_earlier_calls(self._backbone.identity, prices)
+        return prices
+
+    @cached_property
+    def _billed_per_counted_token(self) -> float:
+        return self.store.ledger.billed_per_counted_token(self._backbone.identity)
+
+    def _count(self, more: Totals) -> None:
+        with self._counting:
+            self.spent += more
+
+
+def _as_litellm_allows(request: Request, endpoint: Endpoint) -> Request:
+    if request.dialect.constraint is Constraint.SCHEMA and not passes_schema_on(endpoint.model):
+        return replace(request, dialect=replace(request.dialect, constraint=Constraint.JSON))
+    return request
+
+
+def _read(completion: Completion, request: Request, reply_type: type[ReplyT]) -> tuple[ReplyT, str]:
+    """Parses before it judges: whole JSON can arrive marked as cut."""
+    try:
+        return parse_reply(completion.text, reply_type)
+    except InvalidReply as error:
+        if completion.is_cut:
+            raise Failure(Cause.CUT, f"cut off at {request.cap:,} tokens") from None
+        raise Failure(Cause.INVALID, str(error), reply=completion.text) from None

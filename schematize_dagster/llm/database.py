@@ -1,0 +1,114 @@
+"""Connections to the call store, on SQLite or Postgres."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from schematize_dagster.errors import InputError, SchematizeError
+from schematize_dagster.llm.locks import AdvisoryLocks, FileLocks, Locks
+from schematize_dagster.llm.tables import MIGRATIONS, applied_migrations
+
+CONNECTIONS = 4
+WAIT_S = 120
+CONNECT_TIMEOUT_S = 10
+
+
+class Database:
+    def __init__(self, url: str, lock_folder: Path) -> None:
+        self._url = sa.make_url(url)
+        self._is_sqlite = self._url.get_backend_name() == "sqlite"
+        self._engine = sa.create_engine(
+            self._url,
+            pool_size=CONNECTIONS,
+            max_overflow=0,
+            pool_timeout=WAIT_S,
+            pool_pre_ping=not self._is_sqlite,
+            hide_parameters=True,
+            connect_args=(
+                {"timeout": WAIT_S} if self._is_sqlite else {"connect_timeout": CONNECT_TIMEOUT_S}
+            ),
+        )
+        # SQLite has one writer, and makes the others sleep. Threads do better to queue.
+        self._writer = threading.Lock() if self._is_sqlite else nullcontext()
+        self.locks: Locks = (
+            FileLocks(lock_folder) if self._is_sqlite else AdvisoryLocks(self._engine)
+        )
+        if self._is_sqlite:
+            sa.event.listen(self._engine, "connect", _sync_at_checkpoints)
+        with self._plain_errors(), self.locks.holding("migrations"):
+            self._migrate()
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        with self._plain_errors(), self._engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        """One transaction."""
+        with self._plain_errors(), self._writer, self._engine.begin() as connection:
+            yield connection
+
+    def insert(self, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
+        """An INSERT that can say what happens on a conflict."""
+        return sqlite.insert(table) if self._is_sqlite else postgresql.insert(table)
+
+    def upsert(self, column: sa.Column[Any]) -> sa.Insert:
+        """Adds rows to the column's table, or replaces that column in those that are there."""
+        statement = self.insert(column.table)
+        return statement.on_conflict_do_update(
+            index_elements=list(column.table.primary_key),
+            set_={column.name: statement.excluded[column.name]},
+        )
+
+    def close(self) -> None:
+        if isinstance(self.locks, AdvisoryLocks):
+            self.locks.close()
+        self._engine.dispose()
+
+    def _migrate(self) -> None:
+        with self.writing() as connection:
+            if self._is_sqlite:
+                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+            applied_migrations.create(connection, checkfirst=True)
+            applied = set(connection.scalars(sa.select(applied_migrations.c.name)))
+            if applied - MIGRATIONS.keys():
+                raise InputError(
+                    f"The call store {self._place} was written by a newer version of "
+                    "schematize-dagster. Upgrade to read it."
+                )
+            for name, migrate in MIGRATIONS.items():
+                if name not in applied:
+                    # First, since Python's sqlite3 begins a transaction only when a row changes.
+                    connection.execute(applied_migrations.insert().values(name=name))
+                    migrate(connection)
+
+    @property
+    def _place(self) -> str:
+        url = self._url
+        return str(url.database) if self._is_sqlite else f"{url.host}:{url.port}/{url.database}"
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sa.exc.DatabaseError as error:
+            cause = " ".join(str(error.orig).split()).rstrip(".")
+            cure = (
+                "Check that the disk is writable and has space. If the file is damaged, restore "
+                "it, or move it away and pay for its calls again."
+                if self._is_sqlite
+                else "Check that Postgres is running, and the address and password."
+            )
+            message = f"The call store {self._place} can't be used: {cause}. {cure}"
+            raise SchematizeError(message) from None
+
+
+def _sync_at_checkpoints(connection: Any, _record: Any) -> None:
+    """With a write-ahead log, this loses nothing when a process is killed."""
+    connection.execute("PRAGMA synchronous=NORMAL")

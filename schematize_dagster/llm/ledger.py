@@ -1,0 +1,235 @@
+"""Every attempt at a call, with what it cost, and the budget that they all draw on."""
+
+import time
+import uuid
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from typing import Literal
+
+import sqlalchemy as sa
+
+from schematize_dagster.errors import BudgetReached
+from schematize_dagster.llm.catalog import Prices, Usage
+from schematize_dagster.llm.database import Database
+from schematize_dagster.llm.tables import account, attempts
+
+BUDGET_POLL_S = 0.1
+CALIBRATION_ATTEMPTS = 200
+
+Label = Literal["cell", "stage", "run_id"]
+
+
+class Outcome(StrEnum):
+    IN_FLIGHT = "in_flight"
+    VALID = "valid"
+    INVALID = "invalid"
+    CUT = "cut"
+    REFUSED = "refused"
+    # A provider may bill these two, so their reservations stand.
+    UNANSWERED = "unanswered"
+    LOST = "lost"
+
+
+@dataclass(frozen=True)
+class Totals:
+    """`calls` counts attempts, so it includes the failed and the lost."""
+
+    calls: int = 0
+    failed: int = 0
+    lost: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    known_dollars: float = 0.0
+    unpriced_calls: int = 0
+    # The most that calls which were never answered may have cost.
+    unconfirmed_dollars: float = 0.0
+    seconds: float = 0.0
+    # Known to a client, and not to the ledger: a hit is no attempt.
+    cache_hits: int = 0
+
+    @property
+    def dollars(self) -> float | None:
+        """None where any call had no known price."""
+        return None if self.unpriced_calls else self.known_dollars
+
+    def __add__(self, other: "Totals") -> "Totals":
+        return Totals(**{name: value + vars(other)[name] for name, value in vars(self).items()})
+
+
+@dataclass(frozen=True)
+class Attempt:
+    key: str
+    model: str
+    cell: str
+    stage: str
+    run_id: str
+    counted_tokens: int
+    reserved_usd: float
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+
+_IN_FLIGHT = attempts.c.outcome == Outcome.IN_FLIGHT
+_FAILED = (Outcome.INVALID, Outcome.CUT, Outcome.REFUSED, Outcome.UNANSWERED)
+_SUMS = {
+    "calls": sa.func.count(),
+    "failed": sa.func.count().filter(attempts.c.outcome.in_(_FAILED)),
+    "lost": sa.func.count().filter(attempts.c.outcome == Outcome.LOST),
+    "input_tokens": sa.cast(sa.func.sum(attempts.c.input_tokens), sa.BigInteger),
+    "output_tokens": sa.cast(sa.func.sum(attempts.c.output_tokens), sa.BigInteger),
+    "known_dollars": sa.func.sum(attempts.c.dollars),
+    "unpriced_calls": sa.func.count().filter(attempts.c.dollars.is_(None)),
+    "unconfirmed_dollars": sa.func.sum(attempts.c.reserved_usd),
+    "seconds": sa.func.sum(attempts.c.seconds),
+}
+# Built once: these run for every call.
+_COMMITTED = account.c.committed_usd + sa.bindparam("usd")
+_COMMIT = account.update().values(committed_usd=_COMMITTED)
+_COMMIT_WITHIN_BUDGET = _COMMIT.where(sa.bindparam("budget") >= _COMMITTED)
+_RECORD = attempts.insert()
+_SETTLE = attempts.update().where(attempts.c.id == sa.bindparam("attempt"))
+_MARK_LOST = (
+    attempts.update()
+    .where(_IN_FLIGHT, attempts.c.key == sa.bindparam("call"))
+    .values(outcome=Outcome.LOST)
+)
+
+
+class Ledger:
+    """An attempt is made under the lock of its cache key. So a free lock means a dead caller."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def totals(
+        self, *, cell: str | None = None, stage: str | None = None, run_id: str | None = None
+    ) -> Totals:
+        """Of the attempts that have ended."""
+        groups = self.grouped("stage", cell=cell, stage=stage, run_id=run_id)
+        return sum(groups.values(), Totals())
+
+    def grouped(
+        self,
+        by: Label,
+        *,
+        cell: str | None = None,
+        stage: str | None = None,
+        run_id: str | None = None,
+    ) -> dict[str, Totals]:
+        """The totals for each cell, stage or run, in one query."""
+        self._mark_lost()
+        labels = {"cell": cell, "stage": stage, "run_id": run_id}
+        chosen = (attempts.c[name] == label for name, label in labels.items() if label is not None)
+        query = sa.select(attempts.c[by], *_SUMS.values()).where(~_IN_FLIGHT, *chosen)
+        with self._database.reading() as connection:
+            rows = connection.execute(query.group_by(attempts.c[by])).all()
+        return {
+            label: Totals(**{name: total or 0 for name, total in zip(_SUMS, sums, strict=True)})
+            for label, *sums in rows
+        }
+
+    def reserve(self, attempt: Attempt, budget_usd: float | None) -> None:
+        """Records the attempt, and takes its worst case from the budget.
+
+        Waits while only calls in flight are in the way: they mostly cost less than they reserved.
+        """
+        while not self._try_reserve(attempt, budget_usd):
+            self._mark_lost()
+            spent = self._spent()
+            if budget_usd is not None and spent + attempt.reserved_usd > budget_usd:
+                raise BudgetReached(
+                    f"The budget of ${budget_usd:g} is reached: up to ${spent:.4f} is spent, and "
+                    f"the next call could cost ${attempt.reserved_usd:.4f}. What is done is kept. "
+                    "Raise `budget_usd` in schematize.yaml, and run the command again."
+                )
+            time.sleep(BUDGET_POLL_S)
+
+    def settle(
+        self,
+        attempt: Attempt,
+        outcome: Outcome,
+        usage: Usage,
+        dollars: float | None,
+        seconds: float,
+    ) -> Totals:
+        """Puts the real cost in the reservation's place. Gives this one attempt's totals."""
+        held = attempt.reserved_usd if outcome in (Outcome.UNANSWERED, Outcome.LOST) else 0.0
+        row = {
+            "attempt": attempt.id,
+            "outcome": outcome,
+            "input_tokens": usage.input_tokens,
+            "output_tokens": usage.output_tokens,
+            "dollars": dollars,
+            "reserved_usd": held,
+            "seconds": seconds,
+        }
+        with self._database.writing() as connection:
+            if change := (dollars or 0) + held - attempt.reserved_usd:
+                connection.execute(_COMMIT, {"usd": change})
+            connection.execute(_SETTLE, row)
+        return Totals(
+            calls=1,
+            failed=int(outcome in _FAILED),
+            lost=int(outcome is Outcome.LOST),
+            input_tokens=usage.input_tokens,
+            output_tokens=usage.output_tokens,
+            known_dollars=dollars or 0.0,
+            unpriced_calls=int(dollars is None),
+            unconfirmed_dollars=held,
+            seconds=seconds,
+        )
+
+    def price_earlier_calls(self, model: str, prices: Prices) -> None:
+        """Calls made before the model's price was given count against the budget too."""
+        rates = prices.tiers[0]
+        cost = attempts.c.input_tokens * rates.input + attempts.c.output_tokens * rates.output
+        unpriced = sa.and_(attempts.c.model == model, attempts.c.dollars.is_(None), ~_IN_FLIGHT)
+        update = attempts.update().where(unpriced).values(dollars=cost)
+        with self._database.writing() as connection:
+            if total := sum(connection.scalars(update.returning(attempts.c.dollars))):
+                connection.execute(_COMMIT, {"usd": total})
+
+    def billed_per_counted_token(self, model: str) -> float:
+        """How the provider's count of input tokens has lately compared with ours."""
+        query = (
+            sa.select(attempts.c.input_tokens, attempts.c.counted_tokens)
+            .where(attempts.c.model == model, attempts.c.outcome == Outcome.VALID)
+            .order_by(attempts.c.started_at.desc())
+            .limit(CALIBRATION_ATTEMPTS)
+        )
+        with self._database.reading() as connection:
+            rows = connection.execute(query).all()
+        billed, counted = sum(row[0] for row in rows), sum(row[1] for row in rows)
+        return billed / counted if billed and counted else 1.0
+
+    def _try_reserve(self, attempt: Attempt, budget_usd: float | None) -> bool:
+        with self._database.writing() as connection:
+            if attempt.reserved_usd:
+                commit = _COMMIT if budget_usd is None else _COMMIT_WITHIN_BUDGET
+                amounts = {"usd": attempt.reserved_usd}
+                if budget_usd is not None:
+                    amounts["budget"] = budget_usd
+                is_covered = bool(connection.execute(commit, amounts).rowcount)
+            else:
+                is_covered = True
+            # The caller holds this key's lock, so an earlier attempt under it is dead.
+            connection.execute(_MARK_LOST, {"call": attempt.key})
+            if is_covered:
+                started = {"outcome": Outcome.IN_FLIGHT, "started_at": time.time(), "dollars": 0}
+                connection.execute(_RECORD, asdict(attempt) | started)
+        return is_covered
+
+    def _spent(self) -> float:
+        """All that is committed, less what calls in flight have reserved."""
+        reserved = sa.select(sa.func.coalesce(sa.func.sum(attempts.c.reserved_usd), 0))
+        query = sa.select(account.c.committed_usd - reserved.where(_IN_FLIGHT).scalar_subquery())
+        with self._database.reading() as connection:
+            return max(0.0, float(connection.execute(query).scalar_one()))
+
+    def _mark_lost(self) -> None:
+        with self._database.reading() as connection:
+            keys = connection.scalars(sa.select(attempts.c.key).where(_IN_FLIGHT)).all()
+        for key in keys:
+            with self._database.locks.if_free(key) as is_abandoned:
+                if is_abandoned:
+                    with self._database.writing() as connection:
+                        connection.execute(_MARK_LOST, {"call": key})

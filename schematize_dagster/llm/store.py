@@ -1,0 +1,84 @@
+"""What a study keeps of its model calls: replies, the ledger and extracted values."""
+
+import json
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from schematize_dagster.llm import tables
+from schematize_dagster.llm.database import Database
+from schematize_dagster.llm.ledger import Ledger
+
+SQLITE_FILE = "calls.sqlite"
+
+_GET_REPLY = sa.select(tables.replies.c.reply).where(tables.replies.c.key == sa.bindparam("key"))
+_GET_VALUES = sa.select(tables.values.c.key, tables.values.c.value).where(
+    tables.values.c.scope == sa.bindparam("scope")
+)
+
+
+class Cache:
+    """Validated replies, as JSON."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._put = database.upsert(tables.replies.c.reply)
+
+    def get(self, key: str) -> str | None:
+        with self._database.reading() as connection:
+            return connection.scalar(_GET_REPLY, {"key": key})
+
+    def put(self, key: str, reply: str) -> None:
+        with self._database.writing() as connection:
+            connection.execute(self._put, {"key": key, "reply": reply})
+
+    def filling(self, key: str) -> AbstractContextManager[None]:
+        """Keeps every other thread and process from making this call meanwhile."""
+        return self._database.locks.holding(key)
+
+
+class Values:
+    """JSON values by key, within a scope."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._put = database.upsert(tables.values.c.value)
+
+    def get(self, scope: str) -> dict[str, Any]:
+        with self._database.reading() as connection:
+            rows = connection.execute(_GET_VALUES, {"scope": scope}).all()
+        return {key: json.loads(value) for key, value in rows}
+
+    def put(self, scope: str, items: Mapping[str, Any]) -> None:
+        """Adds or replaces these keys, all or none."""
+        # In one order, so that two writers can't each wait for a row that the other holds.
+        rows = [
+            {"scope": scope, "key": key, "value": json.dumps(items[key], separators=(",", ":"))}
+            for key in sorted(items)
+        ]
+        if rows:
+            with self._database.writing() as connection:
+                connection.execute(self._put, rows)
+
+
+class CallStore:
+    """Safe to share between threads, and to open from many processes."""
+
+    def __init__(self, url: str, lock_folder: Path) -> None:
+        self.database = Database(url, lock_folder)
+        self.cache = Cache(self.database)
+        self.ledger = Ledger(self.database)
+        self.values = Values(self.database)
+
+    @classmethod
+    def in_folder(cls, folder: Path) -> "CallStore":
+        folder = folder.absolute()
+        folder.mkdir(parents=True, exist_ok=True)
+        url = sa.URL.create("sqlite", database=str(folder / SQLITE_FILE))
+        return cls(url.render_as_string(), folder / "locks")
+
+    def close(self) -> None:
+        self.database.close()

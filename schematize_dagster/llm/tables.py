@@ -1,0 +1,62 @@
+"""The call store's tables, and the named migrations that make them."""
+
+from collections.abc import Callable
+
+import sqlalchemy as sa
+
+METADATA = sa.MetaData()
+
+applied_migrations = sa.Table(
+    "schematize_migrations", METADATA, sa.Column("name", sa.Text, primary_key=True)
+)
+
+replies = sa.Table(
+    "schematize_replies",
+    METADATA,
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("reply", sa.Text, nullable=False),
+)
+
+attempts = sa.Table(
+    "schematize_attempts",
+    METADATA,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("key", sa.Text, nullable=False),
+    sa.Column("model", sa.Text, nullable=False),
+    sa.Column("cell", sa.Text, nullable=False, index=True),
+    sa.Column("stage", sa.Text, nullable=False),
+    sa.Column("run_id", sa.Text, nullable=False, index=True),
+    sa.Column("outcome", sa.Text, nullable=False, index=True),
+    sa.Column("started_at", sa.Double, nullable=False),
+    sa.Column("seconds", sa.Double, nullable=False, default=0),
+    sa.Column("counted_tokens", sa.BigInteger, nullable=False),
+    sa.Column("input_tokens", sa.BigInteger, nullable=False, default=0),
+    sa.Column("output_tokens", sa.BigInteger, nullable=False, default=0),
+    # Null: the model has no known price.
+    sa.Column("dollars", sa.Double),
+    # The worst case, which stands until the real cost is known.
+    sa.Column("reserved_usd", sa.Double, nullable=False),
+)
+
+# One row: the sum of `dollars` and `reserved_usd`, so that one UPDATE checks and takes the budget.
+account = sa.Table(
+    "schematize_account", METADATA, sa.Column("committed_usd", sa.Double, nullable=False)
+)
+
+values = sa.Table(
+    "schematize_values",
+    METADATA,
+    sa.Column("scope", sa.Text, primary_key=True),
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("value", sa.Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+
+def _create_tables(connection: sa.Connection) -> None:
+    METADATA.create_all(connection)
+    connection.execute(account.insert().values(committed_usd=0))
+
+
+# Applied in order, once each. Add to the end, and never rename one.
+MIGRATIONS: dict[str, Callable[[sa.Connection], None]] = {"001_create_tables": _create_tables}

@@ -1,0 +1,176 @@
+"""One request through LiteLLM, which is imported on first use and kept from calling home."""
+
+import logging
+import os
+import threading
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from schematize_dagster.errors import InputError
+from schematize_dagster.llm.catalog import Usage
+from schematize_dagster.llm.failures import Cause, Failure, classify
+from schematize_dagster.llm.settings import BackboneSettings
+
+CONNECT_TIMEOUT_S = 5
+# The client's own timeout comes first, unless a server keeps the line open by sending blanks.
+DEADLINE_GRACE_S = 5
+# Sent to a server that needs none, or LiteLLM would send it the provider's real key.
+NO_KEY = "no-key"
+_OFFLINE = {
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
+    "LITELLM_MODE": "PRODUCTION",
+}
+
+_importing = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    model: str
+    api_base: str | None
+    api_key: str | None = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    is_cut: bool
+    usage: Usage | None
+
+
+def hosted_endpoint(settings: BackboneSettings) -> Endpoint:
+    """Raises InputError for a missing key or an unknown provider, before anything is sent."""
+    key = _named_key(settings.api_key_env, settings.model) if settings.api_key_env else None
+    provider = _route(settings.model)[1]
+    if key is None and settings.api_base and not provider.startswith("azure"):
+        key = None if settings.is_ollama else NO_KEY
+    elif key is None:
+        _require_providers_key(settings.model)
+    return Endpoint(settings.model, settings.api_base, key)
+
+
+@cache
+def passes_schema_on(model: str) -> bool:
+    """Whether a JSON schema would reach the provider: LiteLLM drops it silently for some."""
+    name, provider = _route(model)
+    schema = {"type": "object", "properties": {"probe_property": {"type": "string"}}}
+    probe = {"type": "json_schema", "json_schema": {"name": "Probe", "schema": schema}}
+    sent = _litellm().get_optional_params(
+        model=name, custom_llm_provider=provider, response_format=probe, drop_params=True
+    )
+    return "probe_property" in str(sent)
+
+
+def complete(endpoint: Endpoint, parameters: dict[str, Any], timeout_s: float) -> Completion:
+    """Raises Failure."""
+    result: Future[Completion] = Future()
+
+    def work() -> None:
+        try:
+            result.set_result(_complete(endpoint, parameters, timeout_s))
+        except Exception as error:
+            result.set_exception(classify(error, _secrets(endpoint)))
+
+    threading.Thread(target=work, daemon=True).start()
+    try:
+        return result.result(timeout_s + DEADLINE_GRACE_S)
+    except TimeoutError:
+        raise Failure(Cause.TIMEOUT, "timed out") from None
+
+
+def _complete(endpoint: Endpoint, parameters: dict[str, Any], timeout_s: float) -> Completion:
+    import httpx
+
+    response = _litellm().completion(
+        model=endpoint.model,
+        api_base=endpoint.api_base,
+        api_key=endpoint.api_key,
+        timeout=httpx.Timeout(timeout_s, connect=min(timeout_s, CONNECT_TIMEOUT_S)),
+        max_retries=0,
+        drop_params=True,
+        **parameters,
+    )
+    choice = response.choices[0]
+    return Completion(
+        text=choice.message.content or "",
+        is_cut=choice.finish_reason == "length",
+        usage=_usage(getattr(response, "usage", None)),
+    )
+
+
+def _usage(reported: Any) -> Usage | None:
+    if not getattr(reported, "prompt_tokens", 0):
+        return None
+    details = getattr(reported, "prompt_tokens_details", None)
+    return Usage(
+        input_tokens=reported.prompt_tokens,
+        output_tokens=reported.completion_tokens or 0,
+        cache_read_tokens=getattr(details, "cached_tokens", 0) or 0,
+        cache_write_tokens=getattr(reported, "cache_creation_input_tokens", 0) or 0,
+    )
+
+
+def _named_key(variable: str, model: str) -> str:
+    key = os.environ.get(variable, "").strip()
+    if not key:
+        raise InputError(
+            f"`{model}` needs a key, and the environment variable {variable} is not set. "
+            "Set it, or correct `api_key_env` in schematize.yaml."
+        )
+    if not (key.isascii() and key.isprintable()):
+        raise InputError(f"{variable} holds characters that no key has. Copy the key again.")
+    return key
+
+
+def _require_providers_key(model: str) -> None:
+    missing = _litellm().validate_environment(model)["missing_keys"]
+    # Other credentials, such as those of AWS, may come from a file or a role.
+    if variables := [name for name in missing if name.endswith("_API_KEY")]:
+        raise InputError(
+            f"`{model}` needs a key, and the environment variable {' or '.join(variables)} is not "
+            "set. Set it, or name another variable in `api_key_env` in schematize.yaml."
+        )
+
+
+def _secrets(endpoint: Endpoint) -> list[str]:
+    """Also those that LiteLLM may have found for itself."""
+    suffixes = ("_KEY", "_TOKEN", "_SECRET")
+    found = [value.strip() for name, value in os.environ.items() if name.endswith(suffixes)]
+    # A stand-in such as `x` is no secret, and would take letters out of words.
+    secrets = [key for key in (endpoint.api_key, *found) if key and len(key) >= 6]
+    return sorted(secrets, key=len, reverse=True)
+
+
+@cache
+def _route(model: str) -> tuple[str, str]:
+    """The model's name at its provider, and that provider."""
+    litellm = _litellm()
+    try:
+        name, provider, _, _ = litellm.get_llm_provider(model)
+    except litellm.BadRequestError:
+        raise InputError(
+            f"LiteLLM knows no provider for the model `{model}`. Write it as `provider/name`, such "
+            "as `openai/gpt-5.4`; for your own OpenAI-compatible server, `openai/<name>`."
+        ) from None
+    return name, provider
+
+
+def _litellm() -> Any:
+    with _importing:
+        return _import_litellm()
+
+
+@cache
+def _import_litellm() -> Any:
+    os.environ.update(_OFFLINE)
+    import litellm
+
+    litellm.telemetry = False
+    litellm.suppress_debug_info = True
+    litellm.disable_hf_tokenizer_download = True
+    # Its warnings can quote a request, and we report every failure ourselves.
+    logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
+    return litellm
