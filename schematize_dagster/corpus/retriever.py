@@ -1,7 +1,7 @@
 """What every corpus offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,7 +21,21 @@ class Hit:
     score: float
 
 
+@dataclass(frozen=True)
+class Skipped:
+    """A file or a row that is not in the corpus."""
+
+    name: str
+    reason: str
+    cure: str
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.reason}. {self.cure}"
+
+
 class Retriever(ABC):
+    skipped: Sequence[Skipped] = ()
+
     @abstractmethod
     def search(self, query: str, top: int = 10, filters: Filters | None = None) -> list[Hit]:
         """The best matches, best first."""

@@ -1,0 +1,94 @@
+"""The text of HTML and XML files."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from schematize_dagster.files.limits import MAX_TEXT_BYTES, UnreadableFile, check_file
+from schematize_dagster.files.text import decode
+
+_DECLARED = re.compile(rb"""<(?:\?xml|meta)[^>]*?(?:encoding|charset)\s*=\s*["']?([\w-]+)""", re.I)
+_XML_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
+_HTML_HIDDEN = {"script", "style", "template", "noscript", "nav", "svg"}
+# Akoma Ntoso and its like keep style sheets and identifiers under these.
+_XML_HIDDEN = {"meta", "style", "script", "presentation"}
+_CELLS = {"td", "th", "num", "xnum"}
+_INLINE = {
+    "a", "abbr", "b", "big", "cite", "code", "del", "em", "font", "i", "ins", "mark", "q", "s",
+    "small", "span", "strong", "sub", "sup", "time", "tt", "u", "wbr", "xanon", "xbx", "xix",
+}  # fmt: skip
+# Raised text must not fuse with its base: article 23¹ is not article 231.
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def html_text(path: Path) -> str:
+    from lxml import etree
+
+    parser = etree.HTMLParser(remove_comments=True, remove_pis=True, huge_tree=True)
+    source = _source(path)
+    root = etree.fromstring(source, parser) if source.strip() else None
+    if any(error.level_name == "FATAL" for error in parser.error_log):
+        raise UnreadableFile(path, "its HTML is too broken to read", "Save it as text or PDF.")
+    return "" if root is None else _text(root, is_html=True)
+
+
+def xml_text(path: Path) -> str:
+    from lxml import etree
+
+    parser = etree.XMLParser(
+        remove_comments=True, remove_pis=True, resolve_entities="internal", no_network=True
+    )
+    try:
+        return _text(etree.fromstring(_source(path), parser), is_html=False)
+    except etree.XMLSyntaxError as error:
+        reason = f"it is not well-formed XML ({error.msg})"
+        raise UnreadableFile(path, reason, "Mend it, or download it again.") from None
+
+
+def _source(path: Path) -> str:
+    check_file(path, MAX_TEXT_BYTES)
+    data = path.read_bytes()
+    declared = _DECLARED.search(data[:4096])
+    text = decode(data, source=path, declared=declared[1].decode() if declared else None)
+    return _XML_DECLARATION.sub("", text).lstrip()
+
+
+def _text(root: Any, *, is_html: bool) -> str:
+    lines = (" ".join(line.split()) for line in "".join(_pieces(root, is_html)).split("\n"))
+    return "\n".join(filter(None, lines))
+
+
+def _pieces(root: Any, is_html: bool) -> Iterator[str]:
+    from lxml import etree
+
+    preformatted = 0
+    walk = etree.iterwalk(root, events=("start", "end"))
+    for event, element in walk:
+        tag = str(element.tag).rpartition("}")[2].lower()
+        if tag == "pre":
+            preformatted += 1 if event == "start" else -1
+        text = (element.text if event == "start" else element.tail) or ""
+        if event == "start" and tag in (_HTML_HIDDEN if is_html else _XML_HIDDEN):
+            walk.skip_subtree()
+            continue
+        if event == "start" and tag == "sup":
+            text = text.translate(_RAISED)
+        yield _separator(element, tag, is_html)
+        yield text if preformatted else text.replace("\n", " ")
+
+
+def _separator(element: Any, tag: str, is_html: bool) -> str:
+    if tag in _CELLS:
+        return " "
+    if tag in _INLINE:
+        return ""
+    if is_html or tag in ("p", "br"):
+        return "\n"
+    # In XML of an unknown kind, an element with text beside it is part of a sentence.
+    before, parent = element.getprevious(), element.getparent()
+    if parent is None:
+        return "\n"
+    beside = (parent.text, element.tail, None if before is None else before.tail)
+    is_in_sentence = str(parent.tag).endswith("}p") or any(t and t.strip() for t in beside)
+    return "" if is_in_sentence else "\n"

@@ -1,0 +1,89 @@
+"""From several queries to one ranking, and from a ranking to a varied sample."""
+
+import random
+import zlib
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import islice
+from typing import TypeVar
+
+from schematize_dagster.corpus.retriever import Document, Filters, Hit, Retriever
+from schematize_dagster.corpus.terms import words
+
+KeyT = TypeVar("KeyT", bound=Hashable)
+
+# The usual constant of reciprocal rank fusion.
+FUSION_OFFSET = 60
+SHINGLE_WORDS = 5
+SKETCH_SIZE = 256
+DUPLICATE_OVERLAP = 0.9
+# In a sample's order: how much likeness to an earlier document, and chance, weigh against rank.
+VARIETY_WEIGHT = 1.5
+CHANCE_WEIGHT = 0.2
+RANK_AT_HALF_RELEVANCE = 15
+
+
+def fuse(rankings: Iterable[Sequence[KeyT]]) -> list[tuple[KeyT, float]]:
+    """Reciprocal rank fusion, which needs no common scale of scores. Best first."""
+    scores: dict[KeyT, float] = defaultdict(float)
+    for ranking in rankings:
+        for rank, key in enumerate(dict.fromkeys(ranking), 1):
+            scores[key] += 1 / (FUSION_OFFSET + rank)
+    return sorted(scores.items(), key=lambda pair: -pair[1])
+
+
+def fused_search(
+    retriever: Retriever, queries: Sequence[str], top: int, filters: Filters | None = None
+) -> list[Hit]:
+    """One ranking for all the queries, in which a text stands once, whatever its ids."""
+    found: dict[str, Document] = {}
+    rankings = []
+    for query in dict.fromkeys(query.strip() for query in queries if query.strip()):
+        # Deeper than `top`, to leave enough once the duplicates are gone.
+        hits = retriever.search(query, max(2 * top, 20), filters)
+        found.update((hit.document.id, hit.document) for hit in hits)
+        rankings.append([hit.document.id for hit in hits])
+    fused = (Hit(found[document_id], score) for document_id, score in fuse(rankings))
+    return list(islice(_without_duplicates(fused), top))
+
+
+def _without_duplicates(hits: Iterable[Hit]) -> Iterable[Hit]:
+    kept: list[set[int]] = []
+    for hit in hits:
+        sketch = _sketch(hit.document.text)
+        if all(_overlap(sketch, other) < DUPLICATE_OVERLAP for other in kept):
+            kept.append(sketch)
+            yield hit
+
+
+def _sketch(text: str) -> set[int]:
+    """The smallest hashes of a text's runs of words: near copies share nearly all of them."""
+    found = words(text)
+    starts = range(max(1, len(found) - SHINGLE_WORDS + 1))
+    hashes = {zlib.crc32(" ".join(found[at : at + SHINGLE_WORDS]).encode()) for at in starts}
+    return set(sorted(hashes)[:SKETCH_SIZE])
+
+
+def _overlap(first: set[KeyT], second: set[KeyT]) -> float:
+    shared = len(first & second)
+    return shared / max(1, len(first) + len(second) - shared)
+
+
+def varied_sample(hits: Sequence[Hit], seed: int | str) -> list[Document]:
+    """All the hits, ordered so that any number taken from the front are relevant and unalike.
+
+    This is maximal marginal relevance, with a little seeded chance added to each rank.
+    """
+    chance = random.Random(seed)
+    merit = [1 / (1 + rank / RANK_AT_HALF_RELEVANCE) for rank in range(len(hits))]
+    merit = [relevance + CHANCE_WEIGHT * chance.random() for relevance in merit]
+    vocabularies = [set(words(hit.document.text)) for hit in hits]
+    likeness = dict.fromkeys(range(len(hits)), 0.0)
+    order = []
+    while likeness:
+        best = max(likeness, key=lambda place: merit[place] - VARIETY_WEIGHT * likeness[place])
+        order.append(hits[best].document)
+        del likeness[best]
+        for place, known in likeness.items():
+            likeness[place] = max(known, _overlap(vocabularies[best], vocabularies[place]))
+    return order

@@ -1,0 +1,147 @@
+"""The files of a local corpus, and how to tell that they changed."""
+
+# Unlike pathlib's, the tests in os.path don't raise on a forbidden folder or an overlong name.
+# ruff: noqa: PTH110, PTH111, PTH112, PTH113
+
+import hashlib
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+from schematize_dagster.corpus.columns import Entry, expected_names, row_name, table_entries
+from schematize_dagster.corpus.formats import read_document
+from schematize_dagster.corpus.retriever import Document, Skipped
+from schematize_dagster.corpus.settings import CorpusSettings
+from schematize_dagster.errors import InputError
+from schematize_dagster.files.limits import MEGABYTE, check_file
+from schematize_dagster.files.tables import is_table, read_records
+from schematize_dagster.files.text import tidy
+from schematize_dagster.records import digest
+
+_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__"}
+# Up to here a fingerprint reads the files, so that it outlives a copy or a fresh clone.
+MAX_HASHED_BYTES = 32 * MEGABYTE
+MAX_HASHED_FILES = 2000
+
+
+@dataclass(frozen=True)
+class Source:
+    """Something that is read as a whole: a file or a dataset. It is read again on a new `stamp`."""
+
+    name: str
+    stamp: str
+    read: Callable[[], Iterator[Entry]]
+
+
+def locate(path: str, root: Path) -> Path:
+    """Also finds a path that was typed on Windows."""
+    typed = root / os.path.expanduser(path.strip())
+    with_slashes = root / path.strip().replace("\\", "/")
+    return with_slashes if not os.path.exists(typed) and "\\" in path else typed
+
+
+def file_sources(location: Path, settings: CorpusSettings) -> list[Source]:
+    files = list_files(location)
+    if not files and not os.path.isdir(location):
+        raise InputError(
+            f"The corpus {location} does not exist. Put the documents there, or correct `path` "
+            "in schematize.yaml; a relative path starts at the study folder."
+        )
+    return [
+        Source(name, stamp(path), partial(_read, name, path, settings, path == location))
+        for name, path in files.items()
+    ]
+
+
+def list_files(location: Path) -> dict[str, Path]:
+    """Every file by its id, without hidden files and those that programs leave behind."""
+    if os.path.isfile(location):
+        return {_printable(location.name): location}
+    files: dict[str, Path] = {}
+    for path in _walk(location):
+        name = _printable(path.relative_to(location).as_posix())
+        while name in files:  # Two spellings of one accented name.
+            name += "~"
+        files[name] = path
+    return dict(sorted(files.items()))
+
+
+def _walk(top: Path) -> Iterator[Path]:
+    """Follows links, each folder once. A folder that can't be listed is yielded, to be reported."""
+    seen, folders = set(), [top]
+    while folders:
+        folder = folders.pop()
+        if (real := os.path.realpath(folder)) in seen:
+            continue
+        seen.add(real)
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError:
+            yield from [folder] if folder != top else []
+            continue
+        clutter = _study_files({entry.name for entry in entries}) | _CLUTTER
+        for entry in entries:
+            if not entry.name.startswith((".", "~$")) and entry.name.lower() not in clutter:
+                if os.path.isdir(entry):
+                    folders.append(Path(entry))
+                else:
+                    yield Path(entry)
+
+
+def _study_files(names: set[str]) -> set[str]:
+    """A study kept among its documents must not read its own results."""
+    own = {"schematize.yaml", "problems", "questions", "gold", "revisions", "results", "prompts"}
+    return own if "schematize.yaml" in names else set()
+
+
+def _printable(name: str) -> str:
+    """Archives from Windows unpack to names that are not UTF-8."""
+    return tidy(os.fsencode(name).decode("utf-8", "backslashreplace"))
+
+
+def stamp(path: Path) -> str:
+    """The change time catches an edit that keeps the size and the date."""
+    try:
+        status = path.stat()
+    except OSError:
+        return "missing"
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def files_fingerprint(files: dict[str, Path]) -> str:
+    statuses = {name: path.stat() for name, path in files.items() if os.path.isfile(path)}
+    size = sum(status.st_size for status in statuses.values())
+    if size <= MAX_HASHED_BYTES and len(statuses) <= MAX_HASHED_FILES:
+        return digest({name: _content_hash(files[name]) for name in statuses})
+    return digest({name: (status.st_size, status.st_mtime_ns) for name, status in statuses.items()})
+
+
+def _content_hash(path: Path) -> str | None:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+def _read(name: str, path: Path, settings: CorpusSettings, is_alone: bool) -> Iterator[Entry]:
+    check_file(path)
+    if not is_table(path):
+        metadata = {"folder": name.rpartition("/")[0], "format": Path(name).suffix[1:].lower()}
+        yield 0, Document(name, read_document(path), metadata)
+        return
+    faults: list[Skipped] = []
+
+    def note(number: int, reason: str, cure: str) -> None:
+        faults.append(Skipped(row_name(name, number), reason, cure))
+
+    rows = read_records(path, expected_names(settings), sheet=settings.sheet, on_fault=note)
+    if (first := next(rows, None)) is not None:
+        id_prefix = "" if is_alone else f"{name}#"
+        yield from table_entries(chain([first], rows), settings, name, id_prefix)
+    elif not faults:
+        yield Skipped(name, "it has no rows of data", "Export it again.")
+    yield from faults

@@ -1,0 +1,92 @@
+"""Tables saved by Excel or as Parquet."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from schematize_dagster.errors import InputError
+from schematize_dagster.files.cells import KeyedRow, Row, cell_text, keyed_row
+from schematize_dagster.files.limits import (
+    MAX_UNPACKED_BYTES,
+    UnreadableFile,
+    check_file,
+    check_office_file,
+    too_large,
+)
+
+PARQUET_BATCH_ROWS = 64
+MAX_ROW_GROUP_BYTES = 8 * MAX_UNPACKED_BYTES
+
+
+def excel_rows(path: Path, sheet: str | None) -> Iterator[Row]:
+    from openpyxl import load_workbook
+
+    check_office_file(path, ".xlsx")
+    try:
+        with path.open("rb") as file:
+            with warnings.catch_warnings(action="ignore"):
+                workbook = load_workbook(file, read_only=True, data_only=True)
+            with closing(workbook):
+                for number, cells in enumerate(_choose_sheet(workbook, sheet, path).rows, 1):
+                    yield Row(number, [_excel_text(cell) for cell in cells])
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise.
+        reason = f"it is a broken Excel file ({error})"
+        raise UnreadableFile(path, reason, "Open it and save it again as .xlsx.") from None
+
+
+def _choose_sheet(workbook: Any, name: str | None, path: Path) -> Any:
+    """The named sheet, or else the first visible one that holds a table."""
+    sheets = workbook.worksheets
+    for sheet in sheets:
+        # Many exporters declare a wrong size.
+        sheet.reset_dimensions()
+    if name is None:
+        visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
+        return max(visible, key=_width_up_to_two)
+    for sheet in sheets:
+        if sheet.title.strip().casefold() == name.strip().casefold():
+            return sheet
+    cure = f"Set `sheet` to one of: {', '.join(workbook.sheetnames)}."
+    raise UnreadableFile(path, f"it has no sheet `{name}`", cure)
+
+
+def _width_up_to_two(sheet: Any) -> int:
+    """Ranks an empty sheet below a cover note, and that below a table."""
+    rows = sheet.iter_rows(max_row=30, values_only=True)
+    return min(2, max((sum(cell is not None for cell in row) for row in rows), default=0))
+
+
+def _excel_text(cell: Any) -> str:
+    from openpyxl.utils.escape import unescape
+
+    if isinstance(cell.value, str):
+        return cell_text(unescape(cell.value))
+    text = cell_text(cell.value)
+    # A number shown as 0042 is an id.
+    if text.isdigit() and re.fullmatch("0+", cell.number_format or ""):
+        return text.zfill(len(cell.number_format))
+    return text
+
+
+def parquet_rows(path: Path) -> Iterator[KeyedRow]:
+    import pyarrow
+    from pyarrow import parquet
+
+    check_file(path)
+    try:
+        with parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            if any(group.total_byte_size > MAX_ROW_GROUP_BYTES for group in groups):
+                raise too_large(path, "one of its row groups unpacks to", MAX_ROW_GROUP_BYTES)
+            batches = file.iter_batches(PARQUET_BATCH_ROWS, use_threads=False)
+            records = (record for batch in batches for record in batch.to_pylist())
+            for number, record in enumerate(records, 1):
+                yield keyed_row(number, record)
+    except (pyarrow.ArrowException, OSError, ValueError) as error:
+        reason = f"it is a broken Parquet file ({str(error).splitlines()[0]})"
+        raise UnreadableFile(path, reason, "Download or export it again.") from None
