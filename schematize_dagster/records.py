@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict
 from pydantic_core import to_jsonable_python
 
 
@@ -12,6 +12,16 @@ class Record(BaseModel):
     """An immutable value in which an unknown key is an error."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+def _is_readable(version: int) -> int:
+    if version != 1:
+        raise ValueError(f"this release reads format 1, not {version}. Upgrade schematize-dagster")
+    return version
+
+
+# The `format` key of a file that has only ever had one format.
+FormatOne = Annotated[int, AfterValidator(_is_readable)]
 
 
 def digest(*parts: Any) -> str:

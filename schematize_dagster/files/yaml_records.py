@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 import yaml
 from pydantic import BaseModel, RootModel, ValidationError
+from pydantic_core import to_jsonable_python
 
 from schematize_dagster.errors import InputError
 from schematize_dagster.files.atomic import write_text
@@ -34,7 +35,7 @@ def unknown_name(kind: str, name: str, valid: Iterable[str]) -> str:
 def explain(error: ValidationError) -> str:
     """The first of Pydantic's complaints, in plain words. It never repeats the value given."""
     first = error.errors()[0]
-    key = ".".join(str(step) for step in first["loc"])
+    key = ".".join(str(step) for step in first["loc"] if step != "[key]")
     if first["type"] == "missing":
         return f"`{key}` is missing."
     reason = first["msg"].removeprefix("Value error, ").rstrip(".")
@@ -65,8 +66,12 @@ def parse_yaml(text: str, record_type: type[RecordT], *, source: str) -> RecordT
         raise InputError(f"{source}, line {line}: {explain(error)}") from None
 
 
+def as_yaml(value: Any) -> str:
+    return yaml.safe_dump(to_jsonable_python(value), allow_unicode=True, sort_keys=False, width=100)
+
+
 def write_yaml(path: Path, value: Any) -> None:
-    write_text(path, yaml.safe_dump(value, allow_unicode=True, sort_keys=False, width=100))
+    write_text(path, as_yaml(value))
 
 
 class _Walker:

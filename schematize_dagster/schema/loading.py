@@ -10,7 +10,7 @@ import pydantic
 from schematize_dagster.errors import InputError
 from schematize_dagster.files.text import read_text
 from schematize_dagster.files.yaml_records import explain, parse_yaml
-from schematize_dagster.records import Record
+from schematize_dagster.records import FormatOne, Record
 from schematize_dagster.schema.model import Field, FieldType, Group, Schema
 
 
@@ -46,7 +46,7 @@ class WrittenField(Record):
 
 
 class _WrittenSchema(Record):
-    format: int = 1
+    format: FormatOne = 1
     unit_of_analysis: str | None = None
     groups: list[Group] | None = None
     fields: list[WrittenField]
@@ -70,11 +70,6 @@ def parse_schema(data: Mapping[str, Any], source: str = "The schema") -> Schema:
 
 
 def _checked(written: _WrittenSchema, source: str) -> Schema:
-    if written.format != 1:
-        raise InputError(
-            f"{source} has format {written.format}, and this release reads format 1. "
-            "Upgrade schematize-dagster."
-        )
     if not written.fields:
         raise InputError(f"{source} has no fields. Add at least one under `fields`.")
     try:

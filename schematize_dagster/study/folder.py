@@ -1,0 +1,171 @@
+"""A study folder: where its files are, and what they say."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+from typing import TypeVar
+
+from schematize_dagster.corpus.opening import corpus_fingerprint
+from schematize_dagster.corpus.settings import CorpusSettings
+from schematize_dagster.errors import InputError, WaitingForAnswers
+from schematize_dagster.files.yaml_records import read_yaml, unknown_name
+from schematize_dagster.llm.settings import BackboneSettings
+from schematize_dagster.method.pdh import Exchange
+from schematize_dagster.method.settings import MethodSettings
+from schematize_dagster.method.variants import FULL, VARIANT_SETS
+from schematize_dagster.prompts.library import Prompts
+from schematize_dagster.study.cells import Cell
+from schematize_dagster.study.names import check_name
+from schematize_dagster.study.problems import Problem
+from schematize_dagster.study.settings import StudySettings
+
+EntryT = TypeVar("EntryT")
+
+SETTINGS_FILE = "schematize.yaml"
+STUDY_VARIABLE = "SCHEMATIZE_STUDY"
+
+
+class Study:
+    """Reads each input once, so that a run sees one state of it. Make a new one to see changes."""
+
+    def __init__(self, root: Path | str) -> None:
+        self.root = Path(root).expanduser().resolve()
+        self._problems: dict[str, Problem] = {}
+        self._prompts: dict[str, Prompts] = {}
+        self._corpus_fingerprints: dict[str, str] = {}
+
+    @cached_property
+    def settings(self) -> StudySettings:
+        path = self.root / SETTINGS_FILE
+        if not path.is_file():
+            raise InputError(
+                f"{self.root} is not a study: it has no {SETTINGS_FILE}. "
+                "Name one with --study, or make one with `schematize init DIR`."
+            )
+        return read_yaml(path, StudySettings)
+
+    @property
+    def state_folder(self) -> Path:
+        """The call cache, the indexes and Dagster's instance."""
+        return self.root / ".schematize"
+
+    def results_folder(self, owner: Cell | str) -> Path:
+        """Where the results of a cell go, or those of a problem as a whole."""
+        return self.root / "results" / str(owner)
+
+    def revisions_path(self, cell: Cell) -> Path:
+        return self.root / "revisions" / f"{cell}.yaml"
+
+    @cached_property
+    def problem_paths(self) -> dict[str, Path]:
+        paths: dict[str, Path] = {}
+        for path in sorted((self.root / "problems").glob("[!.~]*")):
+            if path.suffix.lower() not in (".yaml", ".yml"):
+                continue
+            try:
+                other = paths.setdefault(check_name(path.stem), path)
+            except ValueError as error:
+                raise InputError(f"{path}: {error}. Rename the file.") from None
+            if other != path:
+                raise InputError(f"{other} and {path.name} name the same problem. Rename one.")
+        return paths
+
+    def problem(self, name: str) -> Problem:
+        if name not in self._problems:
+            self._problems[name] = read_yaml(_look_up("problem", name, self.problem_paths), Problem)
+        return self._problems[name]
+
+    def exchange(self, cell: Cell) -> Exchange:
+        """What the cell knows of its problem: the request, and the answers where `pdh` is on."""
+        problem = self.problem(cell.problem)
+        if not self.method(cell).pdh:
+            return Exchange(request=problem.request_text)
+        if problem.exchange is None:
+            raise WaitingForAnswers(
+                f"The problem `{cell.problem}` is waiting for answers to its clarifying questions. "
+                "Give them with `schematize run` at a terminal, or the UI's `answer_questions` job."
+            )
+        return problem.exchange
+
+    def prompts(self, problem_name: str) -> Prompts:
+        if problem_name not in self._prompts:
+            problem = self.problem(problem_name)
+            self._prompts[problem_name] = Prompts.load(
+                self.root / "prompts", problem.domain, problem.prompt_language
+            )
+        return self._prompts[problem_name]
+
+    def backbone(self, name: str) -> BackboneSettings:
+        settings = _look_up("backbone", name, self.settings.backbones)
+        if not settings.is_embedded:
+            return settings
+        from schematize_dagster.llm.embedded.weights import anchored
+
+        return settings.model_copy(update={"model": anchored(settings.model, self.root)})
+
+    def method(self, cell: Cell) -> MethodSettings:
+        if cell.variant is None:
+            return self.settings.method
+        overrides = _look_up("variant", cell.variant, self.settings.all_variants)
+        return self.settings.method.model_copy(update=overrides)
+
+    def corpus(self, name: str | None = None) -> CorpusSettings:
+        """The named corpus; without a name, `default` or else the first."""
+        corpora = self.settings.corpora
+        if not corpora:
+            raise InputError(
+                f"The study has no corpus. In {SETTINGS_FILE}, add "
+                "`corpora: {default: {path: judgments/}}`."
+            )
+        if name is None:
+            return corpora.get("default") or next(iter(corpora.values()))
+        return _look_up("corpus", name, corpora)
+
+    def corpus_fingerprint(self, name: str | None = None) -> str:
+        key = name or ""
+        if key not in self._corpus_fingerprints:
+            self._corpus_fingerprints[key] = corpus_fingerprint(self.corpus(name), self.root)
+        return self._corpus_fingerprints[key]
+
+    def cells(
+        self,
+        problems: Sequence[str] = (),
+        backbones: Sequence[str] = (),
+        variants: Sequence[str] = (),
+    ) -> list[Cell]:
+        """The chosen cells; by default every problem on every backbone, in the full method."""
+        backbone_names = _chosen("backbone", backbones, self.settings.backbones)
+        problem_names = _chosen("problem", problems, self.problem_paths)
+        combinations = product(problem_names, backbone_names, self._variant_names(variants))
+        return [Cell(*keys) for keys in combinations]
+
+    def with_started_variants(self, cells: Iterable[Cell]) -> list[Cell]:
+        """Each of these full-method cells, followed by those of its variants that have results."""
+        known, found = self.settings.all_variants, []
+        for cell in cells:
+            folders = self.results_folder(cell.problem).glob(f"{cell.backbone}--*")
+            started = (Cell.from_keys(cell.problem, folder.name) for folder in sorted(folders))
+            found += [cell, *(variant for variant in started if variant.variant in known)]
+        return found
+
+    def _variant_names(self, chosen: Sequence[str]) -> list[str | None]:
+        valid = [FULL, *VARIANT_SETS, *self.settings.all_variants]
+        names = (
+            name
+            for choice in _chosen("variant", chosen or [FULL], valid)
+            for name in VARIANT_SETS.get(choice, [choice])
+        )
+        return [None if name == FULL else name for name in dict.fromkeys(names)]
+
+
+def _look_up(kind: str, name: str, entries: Mapping[str, EntryT]) -> EntryT:
+    return entries[_chosen(kind, [name], entries)[0]]
+
+
+def _chosen(kind: str, names: Sequence[str], valid: Iterable[str]) -> list[str]:
+    known = list(valid)
+    for name in names:
+        if name not in known:
+            raise InputError(unknown_name(kind, name, known))
+    return list(dict.fromkeys(names)) or known
