@@ -1,0 +1,3 @@
+from schematize_dagster.cli.app import main
+
+main()

@@ -1,0 +1,94 @@
+"""What a materialization shows. Tables and plain text only: the UI would render Markdown."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+import dagster as dg
+
+from schematize_dagster.llm.client import Client
+from schematize_dagster.llm.ledger import Totals
+from schematize_dagster.method.design import Round
+from schematize_dagster.prompts.library import Prompts
+from schematize_dagster.records import digest
+from schematize_dagster.schema.model import Schema
+
+ValueT = TypeVar("ValueT")
+Metadata = dict[str, Any]
+Row = Mapping[str, str | int | float | bool | None]
+
+
+def shown(value: ValueT, metadata: Metadata) -> dg.Output[ValueT]:
+    """An output whose version is its content, so that an equal result leaves nothing stale."""
+    return dg.Output(value, metadata=metadata, data_version=dg.DataVersion(digest(value)))
+
+
+def prompt_version(*names: str) -> str:
+    """The `code_version` of an asset that these bundled prompts drive."""
+    return Prompts.load().digest(*names)[:12]
+
+
+def table(rows: Iterable[Row]) -> dg.MetadataValue[Any]:
+    records = [dg.TableRecord(dict(row)) for row in rows]
+    if not records:
+        return dg.MetadataValue.text("none")
+    columns = [dg.TableColumn(name) for name in records[0].data]
+    return dg.MetadataValue.table(records, dg.TableSchema(columns))
+
+
+def schema_metadata(schema: Schema) -> Metadata:
+    rows = (
+        {
+            "name": field.name,
+            "type": field.kind + (", locked" if field.locked else ""),
+            "group": field.group or "",
+            "description": field.description,
+            "values": ", ".join(field.enum_values),
+        }
+        for field in schema.fields
+    )
+    return {"field_count": len(schema.fields), "fields": table(rows)}
+
+
+def rounds_metadata(rounds: list[Round]) -> Metadata:
+    findings = (
+        {"round": round_.number, "finding": finding}
+        for round_ in rounds
+        for finding in round_.findings
+    )
+    edits = (
+        {
+            "round": round_.number,
+            "edit": f"{change.edit.action} {change.edit.describe()}",
+            "reason": change.edit.reason,
+            "outcome": f"dropped: {change.dropped}" if change.dropped else "applied",
+        }
+        for round_ in rounds
+        for change in round_.changes
+    )
+    return {"findings": table(findings), "edits": table(edits)}
+
+
+def trials_metadata(rounds: list[Round]) -> Metadata:
+    rows = (
+        {
+            "document": trial.reading.document_id,
+            "read": trial.reading.read_as,
+            "on topic": trial.relevant,
+            "why": trial.relevance_reason,
+            "values found": sum(value.status == "found" for value in trial.reading.values),
+            "did not fit": " ".join(trial.misfits),
+        }
+        for round_ in rounds
+        for trial in round_.trials
+    )
+    return {"documents": table(rows)}
+
+
+def cost_metadata(*models: Client) -> Metadata:
+    """What these clients have spent, as numbers that the UI plots."""
+    spent = sum((model.spent for model in models), Totals())
+    counts = ("calls", "cache_hits", "input_tokens", "output_tokens")
+    metadata: Metadata = {name: getattr(spent, name) for name in counts}
+    if spent.dollars is None:
+        return metadata | {"cost": "unknown: the model has no price"}
+    return metadata | {"cost_usd": float(spent.dollars)}

@@ -1,0 +1,80 @@
+"""Running jobs in the study's instance, for callers that wait for the result."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from typing import Any
+
+import dagster as dg
+
+from schematize_dagster import errors
+from schematize_dagster.automation.instance import PROVIDER_TAG
+from schematize_dagster.errors import SchematizeError
+from schematize_dagster.resources.partitions import partition_key, register_partitions
+from schematize_dagster.study.cells import Cell
+from schematize_dagster.study.folder import Study
+from schematize_dagster.study.steps import Owner
+
+# The run's log is in the UI; a terminal shows only progress.
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    # None for a job without partitions.
+    owner: Owner | None
+    error: SchematizeError | None = None
+
+
+def provider_of(study: Study, owner: Owner | None) -> str:
+    name = owner.backbone if isinstance(owner, Cell) else study.settings.interviewer_name
+    return study.backbone(name).provider
+
+
+def run_job(
+    study: Study,
+    instance: dg.DagsterInstance,
+    job: dg.JobDefinition,
+    owners: Sequence[Owner | None],
+    run_config: Mapping[str, Any] | None = None,
+) -> Iterator[Outcome]:
+    """One run per owner, side by side within each provider's limit. Yields each as it ends."""
+    register_partitions(instance, filter(None, owners))
+
+    def run(owner: Owner | None) -> Outcome:
+        result = job.execute_in_process(
+            run_config={**_QUIET, **(run_config or {})},
+            instance=instance,
+            partition_key=partition_key(owner) if owner else None,
+            tags={PROVIDER_TAG: provider_of(study, owner)},
+            raise_on_error=False,
+        )
+        return Outcome(owner, None if result.success else failure_of(instance, result.run_id))
+
+    # Threads, since runs mostly wait for a model, and a process each costs seconds of imports.
+    providers = {provider_of(study, owner) for owner in owners}
+    pools = {name: ThreadPoolExecutor(study.settings.runs_per_provider) for name in providers}
+    try:
+        futures = [pools[provider_of(study, owner)].submit(run, owner) for owner in owners]
+        for future in as_completed(futures):
+            yield future.result()
+    finally:
+        for pool in pools.values():
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+def failure_of(instance: dg.DagsterInstance, run_id: str) -> SchematizeError:
+    """The error that ended a run, rebuilt from its event log."""
+    failures = {dg.DagsterEventType.STEP_FAILURE, dg.DagsterEventType.RUN_FAILURE}
+    entries = instance.all_logs(run_id, of_type=failures)
+    event = entries[0].get_dagster_event() if entries else None
+    info = getattr(event and event.event_specific_data, "error", None)
+    cause = (event.message if event else None) or "it did not finish"
+    while info:
+        cause = info.message.strip()
+        error_type = getattr(errors, info.cls_name or "", None)
+        if error_type:
+            known: SchematizeError = error_type(cause.partition(": ")[2])
+            return known
+        info = info.cause
+    return SchematizeError(f"The run failed: {cause} (`schematize ui` has the log of {run_id}).")

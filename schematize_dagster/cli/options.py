@@ -1,0 +1,24 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+HERE = Path()
+
+StudyOption = Annotated[Path, typer.Option("--study", metavar="DIR", help="The study folder.")]
+ProblemOption = Annotated[
+    list[str] | None, typer.Option("--problem", help="A problem; repeatable. Default: all.")
+]
+BackboneOption = Annotated[
+    list[str] | None, typer.Option("--backbone", help="A backbone; repeatable. Default: all.")
+]
+VariantOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--variant",
+        help="A variant, or the set baselines, ablations, grid or repeats; repeatable. "
+        "Default: full, the method as the study sets it.",
+    ),
+]

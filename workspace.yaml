@@ -1,0 +1,1 @@
+schematize_dagster/workspace.yaml
