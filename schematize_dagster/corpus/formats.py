@@ -32,7 +32,9 @@ _UNKNOWN = ("its format is not read", "Save it as PDF, DOCX, HTML, XML, Markdown
 # A scan may still carry a stamp or a page number as text.
 MIN_CHARACTERS_ON_A_PAGE = 100
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
-_WORD_NOTE = re.compile(r"----(?:foot|end)note(-?\d+)----|^(?:foot|end)note(-?\d+)\)\t", re.M)
+_COMPOUND = re.compile(r"\b\w+-\w+")
+_BROKEN_WORD = re.compile(r"\b([^\W\d]+)[-\xad]\n([^\W\d]+)")
+_WORD_NOTE = re.compile(r"----(?:foot|end)note(-?\d+)----|^(?:foot|end)note(-?\d+)\)[\t ]*", re.M)
 _WORD_IMAGE = re.compile(r"----(?:media/|Image alt text---->)[^\n]*?(?:----|<)")
 _WORD_LINK = re.compile(r'<a href="[^"]*">(.*?)</a>', re.S)
 
@@ -95,7 +97,20 @@ def _pdf_text(path: Path) -> str:
     if scanned * 2 > len(pages):
         reason = f"it is a scan with no text layer on {scanned} of its {len(pages)} pages"
         raise UnreadableFile(path, reason, _OCR)
-    return re.sub(r"[ \t]+\n", "\n", "\n\n".join(pages)).translate(_LIGATURES)
+    lines = (line.rstrip() for line in "\n\n".join(pages).split("\n"))
+    return _rejoined("\n".join(lines).translate(_LIGATURES))
+
+
+def _rejoined(text: str) -> str:
+    """Mends words broken at a line's end. A hyphen stays where the text has it elsewhere too."""
+    compounds = {word.lower() for word in _COMPOUND.findall(text)}
+
+    def mend(broken: re.Match[str]) -> str:
+        head, tail = broken.groups()
+        keeps_hyphen = f"{head}-{tail}".lower() in compounds or not tail[0].islower()
+        return f"{head}-{tail}" if keeps_hyphen else head + tail
+
+    return _BROKEN_WORD.sub(mend, text)
 
 
 def _word_text(path: Path) -> str:
@@ -104,10 +119,13 @@ def _word_text(path: Path) -> str:
     from docx2python.iterators import iter_at_depth
 
     check_office_file(path, ".docx", MAX_TEXT_BYTES)
-    with warnings.catch_warnings(action="ignore"), docx2python(path) as word:
+    with (
+        warnings.catch_warnings(action="ignore"),
+        docx2python(path, duplicate_merged_cells=False) as word,
+    ):
         parts = (word.body, word.footnotes, word.endnotes)
-        paragraphs = [line for part in parts for line in iter_at_depth(part, 4) if line.strip()]
-    text = _WORD_LINK.sub(r"\1", _WORD_IMAGE.sub("", "\n".join(paragraphs)))
+        paragraphs = [line.strip() for part in parts for line in iter_at_depth(part, 4)]
+    text = _WORD_LINK.sub(r"\1", _WORD_IMAGE.sub("", "\n".join(filter(None, paragraphs))))
     return _WORD_NOTE.sub(lambda note: f"[{note[1]}]" if note[1] else f"[{note[2]}] ", text)
 
 

@@ -1,7 +1,10 @@
 """From a corpus's settings to its retriever."""
 
+import os
 from pathlib import Path
 
+from schematize_dagster.corpus.hub_dataset import dataset_files, dataset_source
+from schematize_dagster.corpus.own_retriever import OwnRetriever, module_file
 from schematize_dagster.corpus.retriever import Retriever
 from schematize_dagster.corpus.settings import CorpusSettings
 from schematize_dagster.corpus.sources import file_sources, files_fingerprint, list_files, locate
@@ -13,13 +16,32 @@ def open_corpus(
     settings: CorpusSettings, root: Path, index_root: Path, progress: Progress = silent
 ) -> Retriever:
     """`root` is the study folder. Any number of corpora may share `index_root`."""
+    if settings.retriever:
+        return OwnRetriever(settings, root)
+    if settings.weaviate:
+        from schematize_dagster.corpus.weaviate_retriever import WeaviateRetriever
+
+        return WeaviateRetriever(settings, progress)
     from schematize_dagster.corpus.local import LocalRetriever
 
-    sources = file_sources(locate(settings.path or "", root), settings)
+    if settings.path:
+        sources = file_sources(locate(settings.path, root), settings)
+    else:
+        sources = [dataset_source(settings, root, progress)]
     return LocalRetriever(sources, settings, index_root, progress)
 
 
 def corpus_fingerprint(settings: CorpusSettings, root: Path) -> str:
-    """Changes when the settings or the local files do. A server's contents can't be seen."""
-    files = list_files(locate(settings.path, root)) if settings.path else {}
-    return digest(settings.model_dump(exclude_defaults=True), files_fingerprint(files))
+    """Changes when the settings or the local files do. What a server holds can't be seen."""
+    server = os.environ.get("WV_URL") if settings.weaviate and not settings.url else None
+    files = files_fingerprint(_local_files(settings, root))
+    return digest(settings.model_dump(exclude_defaults=True), server, files)
+
+
+def _local_files(settings: CorpusSettings, root: Path) -> dict[str, Path]:
+    if settings.path:
+        return list_files(locate(settings.path, root))
+    if settings.dataset:
+        return dataset_files(settings, root)
+    module = module_file(settings.retriever, root) if settings.retriever else None
+    return {module.name: module} if module else {}

@@ -3,7 +3,7 @@
 import random
 import zlib
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import islice
 from typing import TypeVar
 
@@ -14,6 +14,7 @@ KeyT = TypeVar("KeyT", bound=Hashable)
 
 # The usual constant of reciprocal rank fusion.
 FUSION_OFFSET = 60
+MAX_DEPTH = 10_000
 SHINGLE_WORDS = 5
 SKETCH_SIZE = 256
 DUPLICATE_OVERLAP = 0.9
@@ -30,6 +31,20 @@ def fuse(rankings: Iterable[Sequence[KeyT]]) -> list[tuple[KeyT, float]]:
         for rank, key in enumerate(dict.fromkeys(ranking), 1):
             scores[key] += 1 / (FUSION_OFFSET + rank)
     return sorted(scores.items(), key=lambda pair: -pair[1])
+
+
+def search_until_enough(
+    search: Callable[[int], list[Hit]], accept: Callable[[Hit], bool], top: int
+) -> list[Hit]:
+    """For filters that a backend can't apply: asks it for more until `top` hits pass."""
+    depth = top
+    while depth > 0:
+        hits = search(depth)
+        accepted = [hit for hit in hits if accept(hit)]
+        if len(accepted) >= top or len(hits) < depth or depth >= MAX_DEPTH:
+            return accepted[:top]
+        depth = min(4 * depth, MAX_DEPTH)
+    return []
 
 
 def fused_search(

@@ -1,0 +1,75 @@
+"""A problem's filters in Weaviate's terms.
+
+They only narrow a search. Weaviate's `equal` on text matches by words, and it can't order dates
+kept as text, so every hit is checked again on this side.
+"""
+
+import calendar
+import math
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from weaviate.classes.query import Filter
+
+from schematize_dagster.corpus.comparable import as_date
+from schematize_dagster.corpus.filters import Condition, OneOf, Range
+
+# A stored time may be in any zone.
+ZONE_MARGIN = timedelta(days=1)
+
+
+def server_filter(conditions: list[Condition], examples: Mapping[str, tuple[str, Any]]) -> Any:
+    """`examples` gives each column's property name and one of its values, which tells its type."""
+    parts = []
+    for condition in conditions:
+        name, example = examples[condition.column]
+        example = example[0] if isinstance(example, list) and example else example
+        try:
+            if isinstance(condition, OneOf):
+                parts += _one_of(name, condition, example)
+            else:
+                parts += _within(name, condition, example)
+        except (ValueError, OverflowError):
+            continue  # A value of another type: the check on this side decides.
+    return Filter.all_of(parts) if parts else None
+
+
+def _one_of(name: str, condition: OneOf, example: Any) -> list[Any]:
+    choices: list[Any] = list(condition.choices)
+    if isinstance(example, datetime):
+        days = [as_date(choice) or "" for choice in choices]
+        return _within(name, Range(condition.column, min(days), max(days)), example)
+    if isinstance(example, bool):
+        choices = [choice.lower() == "true" for choice in choices]
+    elif isinstance(example, int | float):
+        choices = [type(example)(choice) for choice in choices]
+    elif not isinstance(example, str):
+        return []
+    return [Filter.any_of([Filter.by_property(name).equal(choice) for choice in choices])]
+
+
+def _within(name: str, condition: Range, example: Any) -> list[Any]:
+    low, high = condition.low, condition.high
+    ends: list[Any]
+    if isinstance(example, datetime):
+        ends = [low and _first_day(low) - ZONE_MARGIN, high and _day_after(high) + ZONE_MARGIN]
+    elif isinstance(example, float):
+        ends = [low and float(low), high and float(high)]
+    elif isinstance(example, int):
+        ends = [low and math.ceil(float(low)), high and math.floor(float(high))]
+    else:
+        return []
+    column = Filter.by_property(name)
+    bounds = zip((column.greater_or_equal, column.less_or_equal), ends, strict=True)
+    return [bound(end) for bound, end in bounds if end not in (None, "")]
+
+
+def _first_day(period: str) -> datetime:
+    return datetime.fromisoformat(f"{period}-01-01"[:10]).replace(tzinfo=UTC)
+
+
+def _day_after(period: str) -> datetime:
+    first = _first_day(period)
+    lengths = {len("2024"): 366, len("2024-01"): calendar.monthrange(first.year, first.month)[1]}
+    return first + timedelta(days=lengths.get(len(period), 1))
