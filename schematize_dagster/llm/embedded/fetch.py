@@ -2,7 +2,8 @@
 
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,16 +66,22 @@ def _download_checkpoint(repository: Repository, folder: Path, progress: Progres
     for file in SMALL_FILES:
         repository.download(file, folder, progress)
     # Refuse a model that can't be converted before its gigabytes come down.
-    Checkpoint.read(folder, repository.name)
+    with _readable(repository.name):
+        Checkpoint.read(folder, repository.name)
     for file in repository.files:
         if file.endswith(".safetensors") and "/" not in file:
             repository.download(file, folder, progress)
 
 
 def _convert(folder: Path, target: Path, name: str, progress: Progress) -> Fetched:
+    with _readable(name), replacing(target) as partial:
+        return Fetched(target, convert(folder, partial, name, progress))
+
+
+@contextmanager
+def _readable(name: str) -> Iterator[None]:
     try:
-        with replacing(target) as partial:
-            return Fetched(target, convert(folder, partial, name, progress))
+        yield
     except UNREADABLE:
         raise _no_model(name) from None
 

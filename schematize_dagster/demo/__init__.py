@@ -1,0 +1,1 @@
+"""The bundled study that `schematize demo` runs."""
