@@ -8,6 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from schematize_dagster.llm.catalog import FREE, ModelFacts, model_facts
+from schematize_dagster.llm.embedded.server import serving
+from schematize_dagster.llm.embedded.weights import Weights, prepare_weights
 from schematize_dagster.llm.model import Message
 from schematize_dagster.llm.reply_format import ReplyFormat
 from schematize_dagster.llm.settings import BackboneSettings
@@ -99,7 +101,7 @@ class EmbeddedBackbone(Backbone):
 
     @property
     def identity(self) -> str:
-        return str(self._weights.identity)
+        return self._weights.identity
 
     @property
     def name(self) -> str:
@@ -118,8 +120,6 @@ class EmbeddedBackbone(Backbone):
 
     @contextmanager
     def reached(self) -> Iterator[Endpoint]:
-        from schematize_dagster.llm.embedded.server import serving
-
         with serving(self._weights, self._progress) as server:
             yield Endpoint("openai/embedded", server.api_base, server.api_key)
 
@@ -128,7 +128,5 @@ class EmbeddedBackbone(Backbone):
         return self._message_tokens(messages)
 
     @cached_property
-    def _weights(self) -> Any:
-        from schematize_dagster.llm.embedded.weights import prepare_weights
-
+    def _weights(self) -> Weights:
         return prepare_weights(self.settings.model, self._progress)

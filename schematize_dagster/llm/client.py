@@ -12,15 +12,17 @@ from pydantic import BaseModel, ValidationError
 from schematize_dagster.errors import InputError, PromptTooLong
 from schematize_dagster.llm.backbone import Backbone, EmbeddedBackbone
 from schematize_dagster.llm.catalog import Prices, Usage, model_prices
+from schematize_dagster.llm.embedded.weights import known_weights
 from schematize_dagster.llm.failures import Cause, Failure
-from schematize_dagster.llm.ledger import Attempt, Outcome, Totals
+from schematize_dagster.llm.ledger import Attempt, Outcome
 from schematize_dagster.llm.model import Limits, Message, Model, ReplyT
 from schematize_dagster.llm.parsing import InvalidReply, parse_reply
 from schematize_dagster.llm.reply_format import ReplyFormat, reply_format
 from schematize_dagster.llm.request import Constraint, Dialect, Request
-from schematize_dagster.llm.retries import Retries
+from schematize_dagster.llm.retries import Retries, RetryPolicy
 from schematize_dagster.llm.settings import BackboneSettings
 from schematize_dagster.llm.store import CallStore
+from schematize_dagster.llm.totals import Totals
 from schematize_dagster.llm.transport import Completion, Endpoint, complete, passes_schema_on
 from schematize_dagster.progress import Progress, silent
 from schematize_dagster.records import digest
@@ -37,10 +39,8 @@ def model_identity(settings: BackboneSettings) -> str:
     """Made offline. For the embedded model it changes once, when the weights are first fetched."""
     if not settings.is_embedded:
         return Backbone(settings).identity
-    from schematize_dagster.llm.embedded.weights import known_weights
-
     weights = known_weights(settings.model)
-    return str(weights.identity) if weights else settings.model
+    return weights.identity if weights else settings.model
 
 
 class Client(Model):
@@ -54,6 +54,7 @@ class Client(Model):
         repeat: int = 0,
         budget_usd: float | None = None,
         progress: Progress = silent,
+        max_attempts: int | None = None,
     ) -> None:
         self.settings = settings
         self.store = store
@@ -65,7 +66,7 @@ class Client(Model):
         self._run_id = run_id
         self._repeat = repeat
         self._budget_usd = budget_usd
-        self._progress = progress
+        self._policy = RetryPolicy(self._backbone, progress, max_attempts)
         self._counting = threading.Lock()
         # What worked, by format: a provider may take one schema and refuse a larger one.
         self._dialects: dict[ReplyFormat, Dialect] = {}
@@ -120,13 +121,14 @@ class Client(Model):
         output_tokens: int,
         sample: int = 0,
     ) -> ReplyT:
-        key = self._key(messages, reply_type, sample)
+        key, request = self._key(messages, reply_type, sample), None
         if (reply := self._stored(key, reply_type)) is None:
             with self.store.cache.filling(key):
                 if (reply := self._stored(key, reply_type)) is None:
                     request = self._request(messages, reply_type, output_tokens, sample)
-                    return self._call(key, stage, request, reply_type)
-        self._count(Totals(cache_hits=1))
+                    reply = self._call(key, stage, request, reply_type)
+        self._count(Totals(cache_hits=int(request is None)))
+        self.store.ledger.note_use(key, cell=self._cell, stage=stage, run_id=self._run_id)
         return reply
 
     def _key(self, messages: Sequence[Message], reply_type: type[BaseModel], sample: int) -> str:
@@ -168,7 +170,7 @@ class Client(Model):
         )
 
     def _call(self, key: str, stage: str, request: Request, reply_type: type[ReplyT]) -> ReplyT:
-        retries = Retries(self._backbone, request, self._progress)
+        retries = Retries(self._policy, request)
         while True:
             try:
                 with self._backbone.slots, self._backbone.reached() as endpoint:
@@ -177,6 +179,7 @@ class Client(Model):
             except Failure as failure:
                 request = retries.after(request, failure)
                 continue
+            self._policy.given_up_in_a_row = 0
             if request.dialect != Dialect():
                 self._dialects[request.format] = request.dialect
             return reply

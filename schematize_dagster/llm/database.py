@@ -58,12 +58,12 @@ class Database:
         """An INSERT that can say what happens on a conflict."""
         return sqlite.insert(table) if self._is_sqlite else postgresql.insert(table)
 
-    def upsert(self, column: sa.Column[Any]) -> sa.Insert:
-        """Adds rows to the column's table, or replaces that column in those that are there."""
-        statement = self.insert(column.table)
+    def upsert(self, table: sa.Table) -> sa.Insert:
+        """Adds rows, in place of those with the same primary key."""
+        statement = self.insert(table)
         return statement.on_conflict_do_update(
-            index_elements=list(column.table.primary_key),
-            set_={column.name: statement.excluded[column.name]},
+            index_elements=list(table.primary_key),
+            set_={c.name: statement.excluded[c.name] for c in table.c if not c.primary_key},
         )
 
     def close(self) -> None:

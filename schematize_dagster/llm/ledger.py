@@ -1,17 +1,20 @@
 """Every attempt at a call, with what it cost, and the budget that they all draw on."""
 
+import sys
 import time
 import uuid
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
-from typing import Literal
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
 from schematize_dagster.errors import BudgetReached
 from schematize_dagster.llm.catalog import Prices, Usage
 from schematize_dagster.llm.database import Database
-from schematize_dagster.llm.tables import account, attempts
+from schematize_dagster.llm.tables import account, attempts, uses
+from schematize_dagster.llm.totals import Totals
 
 BUDGET_POLL_S = 0.1
 CALIBRATION_ATTEMPTS = 200
@@ -31,32 +34,6 @@ class Outcome(StrEnum):
 
 
 @dataclass(frozen=True)
-class Totals:
-    """`calls` counts attempts, so it includes the failed and the lost."""
-
-    calls: int = 0
-    failed: int = 0
-    lost: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-    known_dollars: float = 0.0
-    unpriced_calls: int = 0
-    # The most that calls which were never answered may have cost.
-    unconfirmed_dollars: float = 0.0
-    seconds: float = 0.0
-    # Known to a client, and not to the ledger: a hit is no attempt.
-    cache_hits: int = 0
-
-    @property
-    def dollars(self) -> float | None:
-        """None where any call had no known price."""
-        return None if self.unpriced_calls else self.known_dollars
-
-    def __add__(self, other: "Totals") -> "Totals":
-        return Totals(**{name: value + vars(other)[name] for name, value in vars(self).items()})
-
-
-@dataclass(frozen=True)
 class Attempt:
     key: str
     model: str
@@ -69,6 +46,7 @@ class Attempt:
 
 
 _IN_FLIGHT = attempts.c.outcome == Outcome.IN_FLIGHT
+_ANSWERED = (Outcome.VALID, Outcome.INVALID, Outcome.CUT)
 _FAILED = (Outcome.INVALID, Outcome.CUT, Outcome.REFUSED, Outcome.UNANSWERED)
 _SUMS = {
     "calls": sa.func.count(),
@@ -83,8 +61,9 @@ _SUMS = {
 }
 # Built once: these run for every call.
 _COMMITTED = account.c.committed_usd + sa.bindparam("usd")
-_COMMIT = account.update().values(committed_usd=_COMMITTED)
-_COMMIT_WITHIN_BUDGET = _COMMIT.where(sa.bindparam("budget") >= _COMMITTED)
+_COMMIT = (
+    account.update().where(sa.bindparam("budget") >= _COMMITTED).values(committed_usd=_COMMITTED)
+)
 _RECORD = attempts.insert()
 _SETTLE = attempts.update().where(attempts.c.id == sa.bindparam("attempt"))
 _MARK_LOST = (
@@ -99,6 +78,7 @@ class Ledger:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._note_use = database.upsert(uses)
 
     def totals(
         self, *, cell: str | None = None, stage: str | None = None, run_id: str | None = None
@@ -122,10 +102,30 @@ class Ledger:
         query = sa.select(attempts.c[by], *_SUMS.values()).where(~_IN_FLIGHT, *chosen)
         with self._database.reading() as connection:
             rows = connection.execute(query.group_by(attempts.c[by])).all()
-        return {
-            label: Totals(**{name: total or 0 for name, total in zip(_SUMS, sums, strict=True)})
-            for label, *sums in rows
-        }
+        return {label: _totals(sums) for label, *sums in rows}
+
+    def note_use(self, key: str, *, cell: str, stage: str, run_id: str) -> None:
+        use = {"key": key, "cell": cell, "stage": stage, "run_id": run_id, "used_at": time.time()}
+        with self._database.writing() as connection:
+            connection.execute(self._note_use, use)
+
+    def standalone_costs(self) -> dict[str, dict[str, Totals]]:
+        """By cell and stage: what the replies that its latest run used had cost, whoever paid."""
+        latest_run = sa.func.first_value(uses.c.run_id).over(
+            partition_by=[uses.c.cell, uses.c.stage], order_by=uses.c.used_at.desc()
+        )
+        used = sa.select(uses, latest_run.label("latest_run")).subquery()
+        query = (
+            sa.select(used.c.cell, used.c.stage, *_SUMS.values())
+            .join_from(used, attempts, attempts.c.key == used.c.key)
+            .where(used.c.run_id == used.c.latest_run, attempts.c.outcome.in_(_ANSWERED))
+            .group_by(used.c.cell, used.c.stage)
+        )
+        costs: dict[str, dict[str, Totals]] = {}
+        with self._database.reading() as connection:
+            for cell, stage, *sums in connection.execute(query):
+                costs.setdefault(cell, {})[stage] = _totals(sums)
+        return costs
 
     def reserve(self, attempt: Attempt, budget_usd: float | None) -> None:
         """Records the attempt, and takes its worst case from the budget.
@@ -163,8 +163,7 @@ class Ledger:
             "seconds": seconds,
         }
         with self._database.writing() as connection:
-            if change := (dollars or 0) + held - attempt.reserved_usd:
-                connection.execute(_COMMIT, {"usd": change})
+            _commit(connection, (dollars or 0) + held - attempt.reserved_usd)
             connection.execute(_SETTLE, row)
         return Totals(
             calls=1,
@@ -185,8 +184,7 @@ class Ledger:
         unpriced = sa.and_(attempts.c.model == model, attempts.c.dollars.is_(None), ~_IN_FLIGHT)
         update = attempts.update().where(unpriced).values(dollars=cost)
         with self._database.writing() as connection:
-            if total := sum(connection.scalars(update.returning(attempts.c.dollars))):
-                connection.execute(_COMMIT, {"usd": total})
+            _commit(connection, sum(connection.scalars(update.returning(attempts.c.dollars))))
 
     def billed_per_counted_token(self, model: str) -> float:
         """How the provider's count of input tokens has lately compared with ours."""
@@ -203,14 +201,7 @@ class Ledger:
 
     def _try_reserve(self, attempt: Attempt, budget_usd: float | None) -> bool:
         with self._database.writing() as connection:
-            if attempt.reserved_usd:
-                commit = _COMMIT if budget_usd is None else _COMMIT_WITHIN_BUDGET
-                amounts = {"usd": attempt.reserved_usd}
-                if budget_usd is not None:
-                    amounts["budget"] = budget_usd
-                is_covered = bool(connection.execute(commit, amounts).rowcount)
-            else:
-                is_covered = True
+            is_covered = _commit(connection, attempt.reserved_usd, budget_usd)
             # The caller holds this key's lock, so an earlier attempt under it is dead.
             connection.execute(_MARK_LOST, {"call": attempt.key})
             if is_covered:
@@ -233,3 +224,14 @@ class Ledger:
                 if is_abandoned:
                     with self._database.writing() as connection:
                         connection.execute(_MARK_LOST, {"call": key})
+
+
+def _commit(connection: sa.Connection, usd: float, budget_usd: float | None = None) -> bool:
+    """Adds to the account, unless that would pass the budget. What is free always fits."""
+    budget = sys.float_info.max if budget_usd is None else budget_usd
+    return not usd or bool(connection.execute(_COMMIT, {"usd": usd, "budget": budget}).rowcount)
+
+
+def _totals(sums: Sequence[Any]) -> Totals:
+    values: dict[str, Any] = {name: total or 0 for name, total in zip(_SUMS, sums, strict=True)}
+    return Totals(**values)

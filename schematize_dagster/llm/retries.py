@@ -3,7 +3,7 @@
 import random
 import time
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from schematize_dagster.errors import InputError, ModelError, PromptTooLong, SchematizeError
 from schematize_dagster.llm.backbone import Backbone
@@ -27,7 +27,10 @@ MAX_RETRY_AFTER_S = 300
 UNREACHABLE_FOR_S = 5
 QUIET_WAIT_S = 2
 MIN_CAP_STEP = 256
+# One call that keeps failing may be its document's fault. So many in a row are the backbone's.
+CALLS_BEFORE_DOWN = 8
 
+_OUTAGES = (Cause.DROPPED, Cause.SERVER_ERROR, Cause.TIMEOUT, Cause.RATE_LIMIT)
 _SHORTER = "Your last reply was too long and was cut off. Reply again, more briefly."
 _ENDINGS: dict[Cause, tuple[type[SchematizeError], str, str]] = {
     Cause.UNREACHABLE: (
@@ -71,13 +74,24 @@ _ENDINGS: dict[Cause, tuple[type[SchematizeError], str, str]] = {
 _REJECTED = (ModelError, "rejected the request", "Check the backbone's settings.")
 
 
+@dataclass
+class RetryPolicy:
+    """What all the calls of one client share."""
+
+    backbone: Backbone
+    progress: Progress
+    # For each cause, in place of ATTEMPTS.
+    max_attempts: int | None = None
+    given_up_in_a_row: int = 0
+
+
 class Retries:
     """The state of one call across its attempts."""
 
-    def __init__(self, backbone: Backbone, first: Request, progress: Progress) -> None:
-        self._backbone = backbone
+    def __init__(self, policy: RetryPolicy, first: Request) -> None:
+        self._policy = policy
+        self._backbone = policy.backbone
         self._first = first
-        self._progress = progress
         self._failures: Counter[Cause] = Counter()
         self._first_failed_at: dict[Cause, float] = {}
 
@@ -100,7 +114,9 @@ class Retries:
     def _is_hopeless(self, failure: Failure) -> bool:
         failing_for_s = time.monotonic() - self._first_failed_at[failure.cause]
         return (
-            self._failures[failure.cause] >= ATTEMPTS.get(failure.cause, 1)
+            failure.cause not in ATTEMPTS
+            or self._failures[failure.cause]
+            >= (self._policy.max_attempts or ATTEMPTS[failure.cause])
             or (failure.retry_after_s or 0) > MAX_RETRY_AFTER_S
             or (failure.cause is Cause.UNREACHABLE and failing_for_s > UNREACHABLE_FOR_S)
         )
@@ -110,7 +126,8 @@ class Retries:
         # Calls that failed together should not all come back together.
         seconds = (failure.retry_after_s or backoff) + random.uniform(0, FIRST_WAIT_S)
         if seconds > QUIET_WAIT_S:
-            self._progress(f"{self._backbone.name}: {failure.detail}. Retrying in {seconds:.0f} s.")
+            notice = f"{self._backbone.name}: {failure.detail}. Retrying in {seconds:.0f} s."
+            self._policy.progress(notice)
         time.sleep(seconds)
 
     def _longer(self, request: Request) -> Request:
@@ -140,6 +157,10 @@ class Retries:
 
     def _ending(self, failure: Failure) -> SchematizeError:
         error_type, what, cure = _ENDINGS.get(failure.cause, _REJECTED)
+        if failure.cause in _OUTAGES:
+            self._policy.given_up_in_a_row += 1
+            if self._policy.given_up_in_a_row >= CALLS_BEFORE_DOWN:
+                error_type = BackboneDown
         settings = self._backbone.settings
         if failure.cause is Cause.WRONG_KEY and settings.api_base and not settings.api_key_env:
             what, cure = "wants a key", "Name the variable that holds it in `api_key_env`."

@@ -25,11 +25,12 @@ class Cache:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._put = database.upsert(tables.replies.c.reply)
+        self._put = database.upsert(tables.replies)
 
     def get(self, key: str) -> str | None:
         with self._database.reading() as connection:
-            return connection.scalar(_GET_REPLY, {"key": key})
+            reply: str | None = connection.scalar(_GET_REPLY, {"key": key})
+        return reply
 
     def put(self, key: str, reply: str) -> None:
         with self._database.writing() as connection:
@@ -45,7 +46,7 @@ class Values:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._put = database.upsert(tables.values.c.value)
+        self._put = database.upsert(tables.values)
 
     def get(self, scope: str) -> dict[str, Any]:
         with self._database.reading() as connection:

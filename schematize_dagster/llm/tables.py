@@ -21,7 +21,7 @@ attempts = sa.Table(
     "schematize_attempts",
     METADATA,
     sa.Column("id", sa.Text, primary_key=True),
-    sa.Column("key", sa.Text, nullable=False),
+    sa.Column("key", sa.Text, nullable=False, index=True),
     sa.Column("model", sa.Text, nullable=False),
     sa.Column("cell", sa.Text, nullable=False, index=True),
     sa.Column("stage", sa.Text, nullable=False),
@@ -41,6 +41,17 @@ attempts = sa.Table(
 # One row: the sum of `dollars` and `reserved_usd`, so that one UPDATE checks and takes the budget.
 account = sa.Table(
     "schematize_account", METADATA, sa.Column("committed_usd", sa.Double, nullable=False)
+)
+
+# Which replies each cell has used, whether it paid for them or found them in the cache.
+uses = sa.Table(
+    "schematize_uses",
+    METADATA,
+    sa.Column("cell", sa.Text, primary_key=True),
+    sa.Column("stage", sa.Text, primary_key=True),
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("run_id", sa.Text, nullable=False),
+    sa.Column("used_at", sa.Double, nullable=False),
 )
 
 values = sa.Table(

@@ -48,7 +48,7 @@ def hosted_endpoint(settings: BackboneSettings) -> Endpoint:
     if key is None and settings.api_base and not provider.startswith("azure"):
         key = None if settings.is_ollama else NO_KEY
     elif key is None:
-        _require_providers_key(settings.model)
+        key = _providers_key(settings.model, provider)
     return Endpoint(settings.model, settings.api_base, key)
 
 
@@ -113,26 +113,31 @@ def _usage(reported: Any) -> Usage | None:
     )
 
 
+def _missing_key(variable: str, model: str) -> InputError:
+    return InputError(
+        f"`{model}` needs a key, and the environment variable {variable} is not set. "
+        "Set it, or name another variable in `api_key_env` in schematize.yaml."
+    )
+
+
 def _named_key(variable: str, model: str) -> str:
     key = os.environ.get(variable, "").strip()
     if not key:
-        raise InputError(
-            f"`{model}` needs a key, and the environment variable {variable} is not set. "
-            "Set it, or correct `api_key_env` in schematize.yaml."
-        )
+        raise _missing_key(variable, model)
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{variable} holds characters that no key has. Copy the key again.")
     return key
 
 
-def _require_providers_key(model: str) -> None:
+def _providers_key(model: str, provider: str) -> str | None:
+    """None where LiteLLM will find the credentials by itself."""
+    if (usual := f"{provider.upper()}_API_KEY") in os.environ:
+        return _named_key(usual, model)
     missing = _litellm().validate_environment(model)["missing_keys"]
     # Other credentials, such as those of AWS, may come from a file or a role.
     if variables := [name for name in missing if name.endswith("_API_KEY")]:
-        raise InputError(
-            f"`{model}` needs a key, and the environment variable {' or '.join(variables)} is not "
-            "set. Set it, or name another variable in `api_key_env` in schematize.yaml."
-        )
+        raise _missing_key(" or ".join(variables), model)
+    return None
 
 
 def _secrets(endpoint: Endpoint) -> list[str]:

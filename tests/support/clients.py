@@ -5,7 +5,7 @@ from schematize_dagster.llm.client import Client
 from schematize_dagster.llm.settings import BackboneSettings
 from schematize_dagster.llm.store import CallStore
 
-CLIENT_OPTIONS = ("cell", "run_id", "repeat", "budget_usd", "progress")
+CLIENT_OPTIONS = ("cell", "run_id", "repeat", "budget_usd", "progress", "max_attempts")
 
 
 def scripted_client(endpoint, tmp_path, **settings):
