@@ -1,0 +1,75 @@
+"""The judge's prompts, and filling them without tripping over braces."""
+
+import re
+from functools import cache
+from pathlib import Path
+from string import Formatter
+from typing import Annotated
+
+from pydantic import AfterValidator, RootModel, ValidationError
+
+from schematize_dagster.errors import InputError
+from schematize_dagster.files.yaml_records import explain, read_yaml, unknown_name
+from schematize_dagster.records import Record
+from schematize_dagster.settings import PROMPTS_PATH
+
+PROMPT_FILE = Path("eval", "schema_evaluator.yaml")
+PLACEHOLDERS = ("schema", "questions")
+
+
+def fill(template: str, *, schema: str, questions: str) -> str:
+    """Fills a template written for `str.format`, or one whose other braces are plain text."""
+    values = {"schema": schema, "questions": questions}
+    if _is_written_for_format(template):
+        return template.format(**values)
+    return re.sub(r"\{(schema|questions)\}", lambda found: values[found[1]], template)
+
+
+def _is_written_for_format(template: str) -> bool:
+    try:
+        slots = {part[1:] for part in Formatter().parse(template) if part[1] is not None}
+    except ValueError:
+        return False
+    return slots == {(name, "", None) for name in PLACEHOLDERS}
+
+
+def _with_placeholders(template: str) -> str:
+    for name in PLACEHOLDERS:
+        if f"{{{name}}}" not in template:
+            raise ValueError(f"the prompt has no {{{name}}}. Write it where the {name} should go")
+    return template
+
+
+Template = Annotated[str, AfterValidator(_with_placeholders)]
+
+
+class JudgePrompts(Record):
+    schema_evaluator_prompt: Template
+    reply_rules: str
+    agreement_prompt: Template
+    small_rules: str
+    small_prompt: Template
+
+    @classmethod
+    def load(cls, overrides: Path | None = None) -> "JudgePrompts":
+        """The bundled prompts, less the keys that the same file under `overrides` replaces."""
+        if overrides is None or not (path := overrides / PROMPT_FILE).is_file():
+            return _bundled()
+        own = read_yaml(path, RootModel[dict[str, str]]).root
+        if unknown := sorted(own.keys() - cls.model_fields.keys()):
+            raise InputError(f"{path}: {unknown_name('key', unknown[0], cls.model_fields)}")
+        return _bundled().replace(own, source=str(path))
+
+    def replace(self, own: dict[str, str], *, source: str) -> "JudgePrompts":
+        """These prompts with the user's. Their own evaluation prompt goes to a small judge too."""
+        prompt = own.get("schema_evaluator_prompt", self.schema_evaluator_prompt)
+        for_small = {"small_prompt": prompt} if prompt != self.schema_evaluator_prompt else {}
+        try:
+            return JudgePrompts.model_validate(self.model_dump() | for_small | own)
+        except ValidationError as error:
+            raise InputError(f"{source}: {explain(error)}") from None
+
+
+@cache
+def _bundled() -> JudgePrompts:
+    return read_yaml(PROMPTS_PATH / PROMPT_FILE, JudgePrompts)
