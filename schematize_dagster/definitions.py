@@ -3,6 +3,7 @@
 import importlib
 import os
 import pkgutil
+import warnings
 
 import dagster as dg
 from dagster._core.definitions.unresolved_asset_job_definition import UnresolvedAssetJobDefinition
@@ -20,6 +21,9 @@ MIN_DGR_ASSETS = 4
 
 
 def build_definitions(study: Study) -> dg.Definitions:
+    # Data versions and partitioned checks would otherwise warn at every step.
+    warnings.filterwarnings("ignore", category=dg.BetaWarning)
+    warnings.filterwarnings("ignore", category=dg.PreviewWarning)
     root = str(study.root)
     modules = [
         importlib.import_module(module.name)

@@ -23,6 +23,10 @@ class BudgetReached(SchematizeError):
     exit_code = 4
 
 
+class BackboneDown(SchematizeError):
+    """The endpoint can't be reached, or keeps failing. Other calls would fail too."""
+
+
 class ModelError(SchematizeError):
     """A call gave no valid reply after its retries. Other calls may still succeed."""
 

@@ -15,7 +15,7 @@ from schematize_dagster.cli.options import (
 )
 from schematize_dagster.cli.output import dollars, say, say_json, say_table
 from schematize_dagster.errors import SchematizeError
-from schematize_dagster.llm.ledger import Totals
+from schematize_dagster.llm.totals import Totals
 from schematize_dagster.study.cells import Cell
 from schematize_dagster.study.folder import Study
 from schematize_dagster.study.services import call_store

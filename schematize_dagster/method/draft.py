@@ -24,15 +24,18 @@ def write_draft(
     open_retriever: Callable[[], Retriever],
     filters: Filters | None = None,
 ) -> Design:
+    warnings: list[str] = []
     if method.drafter == "schematiq":
-        query = brief.exchange.as_text()
-        draft = draft_schematiq(model, prompts, query, open_retriever(), filters, method.max_fields)
+        query, retriever = brief.exchange.as_text(), open_retriever()
+        draft = draft_schematiq(
+            model, prompts, query, retriever, filters, method.max_fields, warnings.append
+        )
     elif method.drafter == "vanilla":
         # Nothing refines a baseline, so it may use the whole budget at once.
         draft = _ask(model, prompts, "vanilla", brief, method.max_fields)
     else:
         draft = _ask(model, prompts, "draft", brief, method.max_fields * 3 // 4)
-    return Design(brief=brief, draft=draft)
+    return Design(brief=brief, draft=draft, warnings=tuple(warnings))
 
 
 def _ask(model: Model, prompts: Prompts, prompt: str, brief: Brief, max_fields: int) -> Schema:

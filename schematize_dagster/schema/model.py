@@ -1,12 +1,14 @@
 """Fields, groups and the schema that holds them."""
 
 from collections import Counter
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import pydantic
 
 from schematize_dagster.records import Record
 
+# A group's name is part of a file name, `table_<group>.csv`.
+GroupName = Annotated[str, pydantic.Field(pattern=r"^\w[\w -]*$", max_length=80)]
 FieldType = Literal["string", "integer", "float", "boolean", "enum", "date"]
 
 # The tables' own columns.
@@ -22,7 +24,7 @@ class Field(Record):
     # Binding for an enum; on other types, as in some of the paper's schemas, only examples.
     enum_values: tuple[str, ...] = ()
     multiple: bool = False
-    group: str | None = None
+    group: GroupName | None = None
     locked: bool = False
 
     @pydantic.model_validator(mode="after")
@@ -46,8 +48,7 @@ class Field(Record):
 class Group(Record):
     """Fields that repeat within a document: one record per defendant, claim or the like."""
 
-    # Part of a file name, `table_<group>.csv`.
-    name: str = pydantic.Field(pattern=r"^\w[\w -]*$", max_length=80)
+    name: GroupName
     description: str = ""
 
 

@@ -8,7 +8,7 @@ from schematize_dagster.study.steps import is_current, step_path
 
 State = Literal["new", "waiting", "unfinished", "stale", "fresh"]
 
-RESULT_FILES = ("schema.json",)
+RESULT_FILES = ("schema.json", "report.html")
 # The steps that mark a cell's progress, latest first.
 _MILESTONES = (
     "report",
@@ -27,7 +27,7 @@ def lacks_answers(study: Study, cell: Cell) -> bool:
 def is_fresh(study: Study, cell: Cell) -> bool:
     folder = study.results_folder(cell)
     return all((folder / name).exists() for name in RESULT_FILES) and all(
-        is_current(study, cell, step) for step in ("revised_schema", "final_schema")
+        is_current(study, cell, step) for step in ("report", "revised_schema", "final_schema")
     )
 
 

@@ -1,0 +1,107 @@
+"""`schematize revise`."""
+
+from typing import Annotated
+
+import typer
+
+from schematize_dagster.cli.batch import Batch
+from schematize_dagster.cli.options import (
+    HERE,
+    BackboneOption,
+    ProblemOption,
+    StudyOption,
+    VariantOption,
+)
+from schematize_dagster.cli.output import say, say_table
+from schematize_dagster.errors import InputError
+from schematize_dagster.schema.revisions import Revised
+from schematize_dagster.study.cells import Cell
+from schematize_dagster.study.folder import Study
+from schematize_dagster.study.steps import read_step
+
+
+def _field(help_text: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(
+        metavar="FIELD", help=help_text, show_default=False
+    )
+    return option
+
+
+def revise(
+    text: Annotated[str, typer.Argument(help="The change, in your own words.")] = "",
+    study: StudyOption = HERE,
+    problem: ProblemOption = None,
+    backbone: BackboneOption = None,
+    variant: VariantOption = None,
+    add: Annotated[str, _field("Add a field, defined by the options below.")] = "",
+    edit: Annotated[str, _field("Change a field, by the options below.")] = "",
+    name: Annotated[str | None, typer.Option(help="The field's new name.")] = None,
+    type_: Annotated[str | None, typer.Option("--type", help="Its type.")] = None,
+    description: Annotated[str | None, typer.Option(help="Its description.")] = None,
+    value: Annotated[list[str] | None, typer.Option(help="A category; repeatable.")] = None,
+    multiple: Annotated[
+        bool | None, typer.Option("--multiple/--single", help="Whether it holds a list.")
+    ] = None,
+    group: Annotated[str | None, typer.Option(help='Its group, or "" for none.')] = None,
+    remove: Annotated[str, _field("Remove a field.")] = "",
+    lock: Annotated[list[str] | None, _field("Keep a field as it is; repeatable.")] = None,
+    unlock: Annotated[list[str] | None, _field("Let a field change again; repeatable.")] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Take back the latest revision.")] = False,
+) -> None:
+    """Change one cell's schema: in words, or with no model by an edit, a lock or an undo."""
+    field = {
+        "name": name,
+        "type_": type_,
+        "description": description,
+        "enum_values": value,
+        "multiple": multiple,
+        "group": group,
+    }
+    config = {
+        "request": text.strip(),
+        "add": add,
+        "edit": edit,
+        "remove": remove,
+        "lock": lock or [],
+        "unlock": unlock or [],
+        "undo": undo,
+    }
+    if not any(config.values()):
+        raise InputError(
+            'Say what to change: schematize revise "split the penalty into kind and length", '
+            "or use --add, --edit, --remove, --lock, --unlock or --undo."
+        )
+    with Batch(study) as batch:
+        cell = _only(batch.cells(problem, backbone, variant))
+        run_config = {"ops": {"revised_schema": {"config": config | {"field": field}}}}
+        if batch.run("revise", [cell], run_config):
+            _say_revisions(batch.study, cell)
+
+
+def _only(cells: list[Cell]) -> Cell:
+    if len(cells) > 1:
+        raise InputError(
+            f"A revision is for one cell, and {len(cells)} match, such as {cells[0]} and "
+            f"{cells[1]}. Choose one with --problem and --backbone."
+        )
+    return cells[0]
+
+
+def _say_revisions(study: Study, cell: Cell) -> None:
+    revised = read_step(study, cell, "revised_schema", Revised)
+    if revised.revisions:
+        say_table(
+            ("Revision", "Asked", "Edits"),
+            (
+                (
+                    applied.number,
+                    applied.revision.request,
+                    "\n".join(
+                        f"{edit.action} {edit.describe()}" for edit in applied.revision.edits
+                    ),
+                )
+                for applied in revised.revisions
+            ),
+        )
+    path = study.results_folder(cell) / "schema.json"
+    say(f"{cell}: {len(revised.result.fields)} fields in {path}")

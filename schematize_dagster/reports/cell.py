@@ -1,0 +1,50 @@
+"""`report.html`: all that is known about one cell."""
+
+from collections.abc import Callable
+
+from markupsafe import Markup
+
+from schematize_dagster.llm.client import model_identity
+from schematize_dagster.llm.totals import Totals
+from schematize_dagster.method.design import Design
+from schematize_dagster.reports.rendering import render
+from schematize_dagster.schema.revisions import Revised
+from schematize_dagster.study.cells import Cell
+from schematize_dagster.study.folder import Study
+from schematize_dagster.study.services import call_store
+from schematize_dagster.study.steps import find_step, is_current
+
+STALE = "The inputs have changed since this schema was made. `schematize run` brings it up to date."
+SMALL_MODEL = "Made by the embedded model, which is small, and meant only for trying the tool."
+
+
+def _sections() -> list[Callable[[Study, Cell], Markup | None]]:
+    import importlib.util
+
+    names = (f"{__package__}.{name}_section" for name in ("coverage", "extraction", "tuning"))
+    return [importlib.import_module(n).section for n in names if importlib.util.find_spec(n)]
+
+
+def cell_report(study: Study, cell: Cell) -> str:
+    """The page. A cell that uses the user's own schema has no generated one to tell of."""
+    revised = find_step(study, cell, "revised_schema", Revised)
+    design = find_step(study, cell, "final_schema", Design) if revised else None
+    backbone = study.backbone(cell.backbone)
+    spent = call_store(study).ledger.grouped("stage", cell=str(cell))
+    warnings = [SMALL_MODEL] if backbone.is_embedded else []
+    if design and revised:
+        warnings += [] if is_current(study, cell, "revised_schema") else [STALE]
+        warnings += [*design.warnings, *revised.warnings]
+    return render(
+        "cell.html",
+        cell=cell,
+        model=model_identity(backbone) if backbone.is_embedded else backbone.model,
+        request=study.problem(cell.problem).request_text,
+        warnings=warnings,
+        design=design,
+        schema=revised and revised.result,
+        revisions=revised.revisions if revised else (),
+        sections=filter(None, (section(study, cell) for section in _sections())),
+        spent=spent,
+        total=sum(spent.values(), Totals()),
+    )
