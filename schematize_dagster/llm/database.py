@@ -15,7 +15,11 @@ from schematize_dagster.llm.tables import MIGRATIONS, applied_migrations
 
 CONNECTIONS = 4
 WAIT_S = 120
-CONNECT_TIMEOUT_S = 10
+POSTGRES_OPTIONS = {
+    "connect_timeout": 10,
+    # A machine that loses power closes no connection. This frees its locks within a minute.
+    "options": "-c tcp_keepalives_idle=20 -c tcp_keepalives_interval=10 -c tcp_keepalives_count=3",
+}
 
 
 class Database:
@@ -29,9 +33,7 @@ class Database:
             pool_timeout=WAIT_S,
             pool_pre_ping=not self._is_sqlite,
             hide_parameters=True,
-            connect_args=(
-                {"timeout": WAIT_S} if self._is_sqlite else {"connect_timeout": CONNECT_TIMEOUT_S}
-            ),
+            connect_args={"timeout": WAIT_S} if self._is_sqlite else POSTGRES_OPTIONS,
         )
         # SQLite has one writer, and makes the others sleep. Threads do better to queue.
         self._writer = threading.Lock() if self._is_sqlite else nullcontext()
@@ -91,7 +93,11 @@ class Database:
     @property
     def _place(self) -> str:
         url = self._url
-        return str(url.database) if self._is_sqlite else f"{url.host}:{url.port}/{url.database}"
+        return (
+            str(url.database)
+            if self._is_sqlite
+            else f"{url.host}:{url.port or 5432}/{url.database}"
+        )
 
     @contextmanager
     def _plain_errors(self) -> Iterator[None]:

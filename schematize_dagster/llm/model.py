@@ -7,13 +7,7 @@ from typing import Literal, TypedDict, TypeVar
 
 from pydantic import BaseModel
 
-from schematize_dagster.errors import SchematizeError
-
 ReplyT = TypeVar("ReplyT", bound=BaseModel)
-
-
-class BackboneDown(SchematizeError):
-    """The endpoint can't be reached. Unlike after a ModelError, other calls would fail too."""
 
 
 class Message(TypedDict):

@@ -5,10 +5,16 @@ import time
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from schematize_dagster.errors import InputError, ModelError, PromptTooLong, SchematizeError
+from schematize_dagster.errors import (
+    BackboneDown,
+    InputError,
+    ModelError,
+    PromptTooLong,
+    SchematizeError,
+)
 from schematize_dagster.llm.backbone import Backbone
 from schematize_dagster.llm.failures import Cause, Failure
-from schematize_dagster.llm.model import BackboneDown, Message
+from schematize_dagster.llm.model import Message
 from schematize_dagster.llm.request import Constraint, Dialect, Request
 from schematize_dagster.progress import Progress
 

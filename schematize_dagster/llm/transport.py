@@ -1,6 +1,5 @@
-"""One request through LiteLLM, which is imported on first use and kept from calling home."""
+"""One request through LiteLLM, and the key that it needs."""
 
-import logging
 import os
 import threading
 from concurrent.futures import Future
@@ -11,6 +10,7 @@ from typing import Any
 from schematize_dagster.errors import InputError
 from schematize_dagster.llm.catalog import Usage
 from schematize_dagster.llm.failures import Cause, Failure, classify
+from schematize_dagster.llm.litellm_setup import load_litellm, quiet_log
 from schematize_dagster.llm.settings import BackboneSettings
 
 CONNECT_TIMEOUT_S = 5
@@ -18,13 +18,6 @@ CONNECT_TIMEOUT_S = 5
 DEADLINE_GRACE_S = 5
 # Sent to a server that needs none, or LiteLLM would send it the provider's real key.
 NO_KEY = "no-key"
-_OFFLINE = {
-    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
-    "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
-    "LITELLM_MODE": "PRODUCTION",
-}
-
-_importing = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -58,7 +51,7 @@ def passes_schema_on(model: str) -> bool:
     name, provider = _route(model)
     schema = {"type": "object", "properties": {"probe_property": {"type": "string"}}}
     probe = {"type": "json_schema", "json_schema": {"name": "Probe", "schema": schema}}
-    sent = _litellm().get_optional_params(
+    sent = load_litellm().get_optional_params(
         model=name, custom_llm_provider=provider, response_format=probe, drop_params=True
     )
     return "probe_property" in str(sent)
@@ -84,13 +77,14 @@ def complete(endpoint: Endpoint, parameters: dict[str, Any], timeout_s: float) -
 def _complete(endpoint: Endpoint, parameters: dict[str, Any], timeout_s: float) -> Completion:
     import httpx
 
-    response = _litellm().completion(
+    response = load_litellm().completion(
         model=endpoint.model,
         api_base=endpoint.api_base,
         api_key=endpoint.api_key,
         timeout=httpx.Timeout(timeout_s, connect=min(timeout_s, CONNECT_TIMEOUT_S)),
         max_retries=0,
         drop_params=True,
+        litellm_logging_obj=quiet_log(endpoint.model, parameters["messages"]),
         **parameters,
     )
     choice = response.choices[0]
@@ -133,7 +127,7 @@ def _providers_key(model: str, provider: str) -> str | None:
     """None where LiteLLM will find the credentials by itself."""
     if (usual := f"{provider.upper()}_API_KEY") in os.environ:
         return _named_key(usual, model)
-    missing = _litellm().validate_environment(model)["missing_keys"]
+    missing = load_litellm().validate_environment(model)["missing_keys"]
     # Other credentials, such as those of AWS, may come from a file or a role.
     if variables := [name for name in missing if name.endswith("_API_KEY")]:
         raise _missing_key(" or ".join(variables), model)
@@ -152,7 +146,7 @@ def _secrets(endpoint: Endpoint) -> list[str]:
 @cache
 def _route(model: str) -> tuple[str, str]:
     """The model's name at its provider, and that provider."""
-    litellm = _litellm()
+    litellm = load_litellm()
     try:
         name, provider, _, _ = litellm.get_llm_provider(model)
     except litellm.BadRequestError:
@@ -161,21 +155,3 @@ def _route(model: str) -> tuple[str, str]:
             "as `openai/gpt-5.4`; for your own OpenAI-compatible server, `openai/<name>`."
         ) from None
     return name, provider
-
-
-def _litellm() -> Any:
-    with _importing:
-        return _import_litellm()
-
-
-@cache
-def _import_litellm() -> Any:
-    os.environ.update(_OFFLINE)
-    import litellm
-
-    litellm.telemetry = False
-    litellm.suppress_debug_info = True
-    litellm.disable_hf_tokenizer_download = True
-    # Its warnings can quote a request, and we report every failure ourselves.
-    logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
-    return litellm

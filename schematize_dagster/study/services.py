@@ -1,24 +1,34 @@
 """The study's call store, models and corpora, opened for use."""
 
+import threading
 from functools import cache
 from pathlib import Path
 
 from schematize_dagster.corpus.opening import open_corpus
 from schematize_dagster.corpus.retriever import Retriever
 from schematize_dagster.llm.client import Client
+from schematize_dagster.llm.moving import adopt_local_calls
 from schematize_dagster.llm.store import CallStore
 from schematize_dagster.progress import Progress, silent
 from schematize_dagster.study.cells import Cell
 from schematize_dagster.study.folder import Study
 
+_opening = threading.Lock()
+
 
 def call_store(study: Study) -> CallStore:
-    return _store_in(study.state_folder)
+    cluster = study.settings.cluster
+    with _opening:
+        return _store_in(study.state_folder, cluster.postgres_url() if cluster else None)
 
 
 @cache
-def _store_in(folder: Path) -> CallStore:
-    return CallStore.in_folder(folder)
+def _store_in(folder: Path, postgres_url: str | None) -> CallStore:
+    if postgres_url is None:
+        return CallStore.in_folder(folder)
+    store = CallStore(postgres_url, folder)
+    adopt_local_calls(folder, store)
+    return store
 
 
 def open_model(

@@ -9,7 +9,9 @@ from schematize_dagster.llm.settings import BackboneSettings
 from schematize_dagster.method.settings import MethodSettings
 from schematize_dagster.method.variants import BUILT_IN_VARIANTS, FULL, VARIANT_SETS, Overrides
 from schematize_dagster.records import FormatOne, Record
+from schematize_dagster.study.cluster_settings import ClusterSettings
 from schematize_dagster.study.names import Name
+from schematize_dagster.tuning.settings import TuningSettings
 
 DEFAULT_SCHEDULE = "0 2 * * *"
 
@@ -23,9 +25,11 @@ class StudySettings(Record):
     method: MethodSettings = MethodSettings()
     variants: dict[Name, MethodSettings] = Field(default_factory=dict)
     evaluation: EvaluationSettings = EvaluationSettings()
+    tuning: TuningSettings = TuningSettings()
     budget_usd: float | None = Field(default=None, ge=0)
     schedule: str | None = DEFAULT_SCHEDULE
     runs_per_provider: int = Field(default=8, ge=1, le=64)
+    cluster: ClusterSettings | None = None
 
     @field_validator("variants")
     @classmethod
@@ -41,6 +45,14 @@ class StudySettings(Record):
         if name is not None and backbones and name not in backbones:
             raise ValueError(unknown_name("backbone", name, backbones))
         return name
+
+    @field_validator("tuning")
+    @classmethod
+    def _reflector_is_a_backbone(
+        cls, tuning: TuningSettings, info: ValidationInfo
+    ) -> TuningSettings:
+        cls._is_a_backbone(tuning.reflector, info)
+        return tuning
 
     @property
     def interviewer_name(self) -> str:

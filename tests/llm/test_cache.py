@@ -1,4 +1,5 @@
 import json
+import os
 import sqlite3
 import subprocess
 import sys
@@ -31,13 +32,14 @@ print("litellm" in sys.modules)
 """
 
 
-def start_asking(endpoint, folder, settings, *texts):
+def start_asking(endpoint, folder, settings, *texts, **variables):
     arguments = [endpoint.url, str(folder), json.dumps(settings), *texts]
     return subprocess.Popen(
         [sys.executable, "-c", ANOTHER_PROCESS, *arguments],
         cwd=Path(__file__).parents[2],
         stdout=subprocess.PIPE,
         text=True,
+        env=os.environ | variables,
     )
 
 
@@ -126,7 +128,7 @@ def test_a_kill_loses_only_the_call_in_flight(make_client, endpoint, tmp_path):
 
     endpoint.script = script
     client = make_client(**PRICED)
-    with start_asking(endpoint, tmp_path, PRICED, "one", "two") as process:
+    with start_asking(endpoint, tmp_path, PRICED, "one", "two", http_proxy=endpoint.url) as process:
         assert hanging.wait(120)
         assert client.store.ledger.totals().lost == 0
         with ThreadPoolExecutor() as pool:
@@ -138,6 +140,8 @@ def test_a_kill_loses_only_the_call_in_flight(make_client, endpoint, tmp_path):
     ask(client, "one")
     totals = client.store.ledger.totals()
     assert (len(endpoint.requests), totals.calls, totals.lost) == (3, 3, 1)
+    # A request that goes by a proxy has the whole address for its path.
+    assert endpoint.requests[0].path == "/v1/chat/completions"
     with pytest.raises(BudgetReached):
         ask(make_client(budget_usd=totals.unconfirmed_dollars * 1.5, **PRICED), "three")
 

@@ -7,9 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from schematize_dagster.errors import InputError, ModelError, PromptTooLong
+from schematize_dagster.errors import BackboneDown, InputError, ModelError, PromptTooLong
 from schematize_dagster.llm import retries, transport
-from schematize_dagster.llm.model import BackboneDown
 from tests.support.calls import PRICED, VALID, Verdict, ask, in_turn, prompt
 from tests.support.scripted import Reply
 
