@@ -22,3 +22,10 @@ VariantOption = Annotated[
         "Default: full, the method as the study sets it.",
     ),
 ]
+SchemaOption = Annotated[
+    Path | None,
+    typer.Option("--schema", metavar="FILE", help="Your own schema, in JSON or YAML."),
+]
+LimitOption = Annotated[
+    int | None, typer.Option("--limit", metavar="N", min=1, help="Read at most N documents.")
+]

@@ -38,6 +38,11 @@ class Call:
     start: int = 0
     read_as: ReadAs = "whole"
 
+    def send(self, model: Model, stage: str) -> BaseModel:
+        return model.ask(
+            self.messages, self.reply_type, stage=stage, output_tokens=self.output_tokens
+        )
+
 
 class Planner:
     """Makes no call itself, so that an estimate and a run go by the same plan."""
@@ -61,8 +66,8 @@ class Planner:
         read_as: ReadAs = "whole" if len(spans) == 1 else "parts"
         return [self._call(text, [span], batch, None, read_as) for span in spans]
 
-    def trial(self, text: str, batch: Batch, topic: str | None, queries: Sequence[str]) -> Call:
-        """One call, however long the text. With a topic, it asks for remarks too."""
+    def trial(self, text: str, batch: Batch, topic: str, queries: Sequence[str]) -> Call:
+        """One call, however long the text, which asks for remarks too."""
         room = self._usable_room(batch, topic)
         spans = choose_passages(text, queries, TRIAL_CHARACTERS, room, self.model.count_tokens)
         read_as: ReadAs = "whole" if spans == [(0, len(text))] else "passages"

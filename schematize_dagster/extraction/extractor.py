@@ -105,10 +105,7 @@ class Extractor:
         return self._planner.batches([unit for unit in units if unit not in answers])
 
     def _ask(self, call: Call, stage: str) -> Values:
-        reply = self.model.ask(
-            call.messages, call.reply_type, stage=stage, output_tokens=call.output_tokens
-        )
-        return cast(Values, reply)
+        return cast(Values, call.send(self.model, stage))
 
     def _settle(
         self, batch: Batch, source: Source, replies: Sequence[tuple[Call, Values]]

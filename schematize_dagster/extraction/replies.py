@@ -123,7 +123,7 @@ def _annotation(unit: Unit) -> Any:
         return Citations
     members = _aliased({member.name: Citations for member in unit.fields})
     record = pydantic.create_model("GroupRecord", __base__=_Named, **members)
-    return Annotated[list[record], BeforeValidator(_as_list)]  # type: ignore[valid-type]
+    return Annotated[list[record], BeforeValidator(_as_list)]
 
 
 def _aliased(annotations: dict[str, Any]) -> dict[str, Any]:

@@ -1,16 +1,17 @@
 """The `extraction:` key of a problem file."""
 
-from typing import Any, Self
+from typing import Self
 
 from pydantic import Field, model_validator
 
+from schematize_dagster.corpus.settings import FilterSettings
 from schematize_dagster.records import Record
 
 
 class ExtractionSettings(Record):
     """Which documents go into the table. Each step narrows the one above it."""
 
-    filters: dict[str, Any] = Field(default_factory=dict)
+    filters: FilterSettings = Field(default_factory=dict)
     top: int | None = Field(default=None, ge=1)
     # What `top` searches for; by default, the request.
     query: str | None = None

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from schematize_dagster.extraction.values import Status, Value
 from schematize_dagster.records import digest
+from schematize_dagster.schema.identifiers import group_keys
 from schematize_dagster.schema.model import Field, Group, Schema
 
 
@@ -34,10 +35,7 @@ Batch = tuple[Unit, ...]
 @lru_cache(maxsize=32)
 def units_of(schema: Schema) -> Batch:
     units = [_unit(member.name, [member], None) for member in schema.fields_in(None)]
-    for group in schema.groups:
-        name = group.name
-        while any(unit.name == name for unit in units):
-            name += "_records"
+    for name, group in group_keys(schema).items():
         if members := schema.fields_in(group.name):
             units.append(_unit(name, members, group))
     return tuple(units)

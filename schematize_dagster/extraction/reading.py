@@ -1,0 +1,100 @@
+"""Reading many documents side by side, until they are done or something says stop."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from schematize_dagster.corpus.retriever import Document
+from schematize_dagster.errors import BackboneDown, BudgetReached, ModelError, SchematizeError
+from schematize_dagster.extraction.calls import Call
+from schematize_dagster.extraction.extractor import Extractor
+from schematize_dagster.extraction.screening import Screener
+from schematize_dagster.extraction.values import Reading
+from schematize_dagster.parallel import map_in_threads
+from schematize_dagster.schema.model import Schema
+
+# `incomplete`: it has a row, but a call for it failed or was not made.
+DocumentStatus = Literal["read", "incomplete", "off_topic", "not_read"]
+
+# An endpoint that fails every call must not be tried, with retries, on a whole corpus.
+MAX_FAILURES_IN_A_ROW = 25
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of one document. Those with a reading have a row in the table."""
+
+    document: Document
+    status: DocumentStatus
+    reading: Reading | None = None
+    reason: str | None = None
+
+
+class CorpusReader:
+    """Reads documents into the extractor's store. One reader serves one run."""
+
+    def __init__(self, extractor: Extractor, schema: Schema, screener: Screener | None) -> None:
+        self.extractor = extractor
+        self.schema = schema
+        self.screener = screener
+        # Once set, no more calls are made, and the other documents get what is stored.
+        self.stopped_by: SchematizeError | None = None
+
+    def read_all(self, documents: Iterable[Document]) -> Iterator[Outcome]:
+        """An outcome for every document, in their order, with only a few in memory."""
+        failures = 0
+        workers = self.extractor.model.limits.concurrency
+        for outcome in map_in_threads(self._outcome, documents, workers):
+            failures = failures + 1 if outcome.status == "incomplete" else 0
+            if failures == MAX_FAILURES_IN_A_ROW and not self.stopped_by:
+                self.stopped_by = ModelError(
+                    f"Calls for {failures} documents in a row failed. The last: {outcome.reason}"
+                )
+            yield outcome
+
+    def pending_calls(self, document: Document) -> Iterator[Call]:
+        """The calls that reading it would make, taking an unscreened document to be on topic."""
+        if self.screener and document.text.strip():
+            verdict = self.screener.recall(document)
+            if verdict is None:
+                yield self.screener.call(document)
+            elif not verdict.relevant:
+                return
+        yield from self.extractor.pending_calls(document, self.schema)
+
+    def _outcome(self, document: Document) -> Outcome:
+        if not self.stopped_by:
+            try:
+                return self._read(document)
+            except (BudgetReached, BackboneDown) as stop:
+                self.stopped_by = stop
+        return self._recall(document)
+
+    def _read(self, document: Document) -> Outcome:
+        try:
+            if self.screener and document.text.strip():
+                verdict = self.screener.screen(document)
+                if not verdict.relevant:
+                    return Outcome(document, "off_topic", reason=verdict.reason)
+        except ModelError as failure:
+            reason = f"Screening failed: {failure}"
+            reading = self.extractor.recall(document, self.schema, reason)
+            return Outcome(document, "incomplete", reading, reason)
+        reading = self.extractor.read(document, self.schema)
+        return Outcome(document, "incomplete" if reading.error else "read", reading, reading.error)
+
+    def _recall(self, document: Document) -> Outcome:
+        verdict = self.screener.recall(document) if self.screener else None
+        if verdict and not verdict.relevant:
+            return Outcome(document, "off_topic", reason=verdict.reason)
+        is_budget = isinstance(self.stopped_by, BudgetReached)
+        reason = (
+            f"Not asked for: {'the budget was reached' if is_budget else 'the model kept failing'}."
+        )
+        reading = self.extractor.recall(document, self.schema, reason)
+        unasked = [value.note == reason for value in reading.values]
+        if all(unasked) or (self.screener and not verdict):
+            return Outcome(document, "not_read", reason=reason)
+        if any(unasked):
+            return Outcome(document, "incomplete", reading, reason)
+        return Outcome(document, "read", reading)

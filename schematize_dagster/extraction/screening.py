@@ -1,0 +1,59 @@
+"""Telling off-topic documents from the rest, with one short call each."""
+
+from typing import cast
+
+from pydantic import BaseModel
+
+from schematize_dagster.corpus.retriever import Document
+from schematize_dagster.extraction.calls import Call
+from schematize_dagster.extraction.parts import choose_passages, excerpt
+from schematize_dagster.extraction.store import ValueStore
+from schematize_dagster.llm.model import Message, Model
+from schematize_dagster.prompts.library import Prompts
+from schematize_dagster.records import digest
+
+PROMPT = "screen"
+SCREENED_CHARACTERS = 8000
+OUTPUT_TOKENS = 300
+
+
+class Screening(BaseModel):
+    reason: str
+    relevant: bool
+
+
+class Screener:
+    def __init__(self, model: Model, prompts: Prompts, topic: str, store: ValueStore) -> None:
+        self.model = model
+        self.prompts = prompts
+        self.topic = topic
+        self.store = store
+
+    def screen(self, document: Document) -> Screening:
+        if stored := self.recall(document):
+            return stored
+        verdict = cast(Screening, self.call(document).send(self.model, "screen"))
+        self.store.put(self._scope(document), {PROMPT: verdict.model_dump()})
+        return verdict
+
+    def recall(self, document: Document) -> Screening | None:
+        stored = self.store.get(self._scope(document)).get(PROMPT)
+        return Screening.model_validate(stored) if stored else None
+
+    def call(self, document: Document) -> Call:
+        text = document.text
+        room = self.model.room(self._messages("", True), Screening, OUTPUT_TOKENS)
+        spans = choose_passages(
+            text, [self.topic], SCREENED_CHARACTERS, room, self.model.count_tokens
+        )
+        messages = self._messages(excerpt(text, spans), spans != [(0, len(text))])
+        return Call(messages, Screening, OUTPUT_TOKENS)
+
+    def _messages(self, text: str, is_excerpt: bool) -> list[Message]:
+        small = self.model.limits.small
+        return self.prompts.messages(
+            PROMPT, small=small, topic=self.topic, document=text, is_excerpt=is_excerpt
+        )
+
+    def _scope(self, document: Document) -> str:
+        return digest(self.model.identity, self.prompts.digest(PROMPT), self.topic, document.text)

@@ -1,0 +1,1 @@
+"""The table, its evidence, and the files that hold them."""

@@ -1,0 +1,120 @@
+"""A stand-in for a model that makes no call, and counts what the calls would take.
+
+Later prompts hold earlier replies. So the method is run as it is, on cached replies where there
+are any and on placeholders of a usual size where there are none.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
+from itertools import count, cycle, islice
+from typing import Any
+
+from pydantic import BaseModel
+
+from schematize_dagster.llm.client import Client
+from schematize_dagster.llm.model import Limits, Message, Model, ReplyT
+from schematize_dagster.llm.reply_format import reply_format
+from schematize_dagster.records import digest
+
+USUAL_WORDS = 14
+# By the name of the property, where its usual size is another.
+_WORDS = {"name": 1, "group": 0, "enum_values": 1, "targets": 1, "value": 2, "problem": 80}
+_ITEMS = {"groups": 0, "enum_values": 5, "edits": 5, "targets": 1, "findings": 5}
+# How many items a list with no minimum is given.
+USUAL_ITEMS = 1
+
+
+@dataclass(frozen=True)
+class Demand:
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    def __add__(self, other: "Demand") -> "Demand":
+        return Demand(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+    def times(self, factor: float) -> "Demand":
+        return Demand(*(round(figure * factor) for figure in astuple(self)))
+
+
+class Rehearsal(Model):
+    """A reviewer that is never satisfied, so every round that the settings allow is counted."""
+
+    def __init__(self, client: Client, wording: str, seen: set[str]) -> None:
+        """`wording` gives the placeholders their language. Requests in `seen` count as cached."""
+        self.client = client
+        self.demand = Demand()
+        self._words = wording.split()
+        self._seen = seen
+
+    @property
+    def identity(self) -> str:
+        return self.client.identity
+
+    @property
+    def limits(self) -> Limits:
+        return replace(self.client.limits, concurrency=1)
+
+    def count_tokens(self, text: str) -> int:
+        return self.client.count_tokens(text)
+
+    def room(
+        self, messages: Sequence[Message], reply_type: type[BaseModel], output_tokens: int
+    ) -> int:
+        return self.client.room(messages, reply_type, output_tokens)
+
+    def ask(
+        self,
+        messages: Sequence[Message],
+        reply_type: type[ReplyT],
+        *,
+        stage: str,
+        output_tokens: int,
+        sample: int = 0,
+    ) -> ReplyT:
+        if (cached := self.client.cached(messages, reply_type, sample)) is not None:
+            return cached
+        shape = json.loads(reply_format(reply_type).schema_json)
+        placeholder = _Placeholders(shape, self._words, stage).fill(shape, "")
+        text = json.dumps(placeholder, ensure_ascii=False)
+        # Variants share their common steps through the cache.
+        if (request := digest(self.identity, list(messages), shape, sample)) not in self._seen:
+            self._seen.add(request)
+            sent = self.client.input_tokens(messages, reply_type)
+            self.demand += Demand(1, sent, min(self.count_tokens(text), output_tokens))
+        return reply_type.model_validate_json(text)
+
+
+class _Placeholders:
+    def __init__(self, root: dict[str, Any], words: Sequence[str], stage: str) -> None:
+        self.definitions = root.get("$defs", {})
+        self.words = cycle(words)
+        self.numbers = count()
+        self.is_draft = stage == "draft"
+
+    def fill(self, shape: dict[str, Any], name: str) -> Any:
+        if "$ref" in shape:
+            return self.fill(self.definitions[shape["$ref"].rpartition("/")[2]], name)
+        if "anyOf" in shape:
+            return self.fill(shape["anyOf"][0], name)
+        if "enum" in shape:
+            return shape["enum"][0 if name == "action" else next(self.numbers) % len(shape["enum"])]
+        if shape["type"] == "object":
+            return {key: self.fill(part, key) for key, part in shape["properties"].items()}
+        if shape["type"] == "array":
+            return [self.fill(shape["items"], name) for _ in range(self._length(shape, name))]
+        if shape["type"] == "string":
+            return "2000-01-01" if shape.get("format") == "date" else self._text(name)
+        return name != "multiple" if shape["type"] == "boolean" else 1
+
+    def _length(self, shape: dict[str, Any], name: str) -> int:
+        least, most = shape.get("minItems", 0), shape.get("maxItems", USUAL_ITEMS)
+        if name == "fields" and self.is_draft:
+            return int(most)
+        usual = _ITEMS.get(name, (least + most) // 2 if least else USUAL_ITEMS)
+        return int(max(least, min(usual, most)))
+
+    def _text(self, name: str) -> str:
+        text = " ".join(islice(self.words, _WORDS.get(name, USUAL_WORDS)))
+        return f"{text} {next(self.numbers)}" if name in ("name", "enum_values") else text
