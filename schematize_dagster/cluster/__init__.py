@@ -1,0 +1,1 @@
+"""Runs on other machines: Celery workers, with Redis as the broker and Postgres for state."""

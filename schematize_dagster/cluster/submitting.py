@@ -1,0 +1,146 @@
+"""Sending a command's runs to the workers, and waiting for them."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import dagster as dg
+from dagster._core.definitions.reconstruct import ReconstructableRepository
+from kombu.exceptions import OperationalError
+
+from schematize_dagster.automation.extraction_job import extract
+from schematize_dagster.automation.instance import PROVIDER_TAG
+from schematize_dagster.automation.launching import Outcome, failure_of, provider_of
+from schematize_dagster.automation.shard_job import extract_shard
+from schematize_dagster.cluster.sharding import shard_configs
+from schematize_dagster.cluster.watchdog import has_workers
+from schematize_dagster.errors import SchematizeError
+from schematize_dagster.progress import PROGRESS_LOGGER
+from schematize_dagster.resources.partitions import partition_key, register_partitions
+from schematize_dagster.study.cells import Cell
+from schematize_dagster.study.folder import Study
+from schematize_dagster.study.services import call_store
+from schematize_dagster.study.steps import Owner
+
+POLL_S = 0.5
+_DEFINITIONS = ReconstructableRepository.for_module("schematize_dagster.definitions", "defs")
+_ENDINGS = {
+    dg.DagsterEventType.RUN_SUCCESS,
+    dg.DagsterEventType.RUN_FAILURE,
+    dg.DagsterEventType.RUN_CANCELED,
+}
+
+
+@dataclass(eq=False)
+class _Run:
+    job: dg.JobDefinition
+    owner: Owner | None
+    config: Mapping[str, Any]
+    id: str = ""
+    # How far its log has been read.
+    cursor: str | None = None
+
+
+def run_on_cluster(
+    study: Study,
+    instance: dg.DagsterInstance,
+    definitions: dg.Definitions,
+    job: str,
+    owners: Sequence[Owner | None],
+    run_config: Mapping[str, Any] | None = None,
+) -> Iterator[Outcome]:
+    """One run per owner, within each provider's limit. Yields each as it ends."""
+    register_partitions(instance, filter(None, owners))
+    config, submitter = run_config or {}, _Submitter(study, instance)
+    if job == extract.name:
+        shard_job = definitions.resolve_job_def(extract_shard.name)
+        shards = [
+            _Run(shard_job, owner, shard_config)
+            for owner in owners
+            if isinstance(owner, Cell)
+            for shard_config in shard_configs(study, owner, config)
+        ]
+        # What a failed shard left undone falls to the cell's own run, which reports the cause.
+        list(submitter.run_all(shards))
+    definition = definitions.resolve_job_def(job)
+    yield from submitter.run_all([_Run(definition, owner, config) for owner in owners])
+
+
+class _Submitter:
+    def __init__(self, study: Study, instance: dg.DagsterInstance) -> None:
+        self._study = study
+        self._instance = instance
+        self._had_workers = True
+
+    def run_all(self, runs: list[_Run]) -> Iterator[Outcome]:
+        waiting = list(runs)
+        active: list[_Run] = []
+        try:
+            while waiting or active:
+                for run in self._startable(waiting, active):
+                    waiting.remove(run)
+                    self._launch(run)
+                    active.append(run)
+                time.sleep(POLL_S)
+                self._mind_the_workers()
+                for run in list(active):
+                    if outcome := self._follow(run):
+                        active.remove(run)
+                        yield outcome
+        except KeyboardInterrupt:
+            # Ctrl-C must stop the spending, as it does on one machine.
+            for run in active:
+                self._cancel(run)
+            raise
+
+    def _startable(self, waiting: list[_Run], active: list[_Run]) -> Iterator[_Run]:
+        running = Counter(provider_of(self._study, run.owner) for run in active)
+        for run in list(waiting):
+            provider = provider_of(self._study, run.owner)
+            if running[provider] < self._study.settings.runs_per_provider:
+                running[provider] += 1
+                yield run
+
+    def _launch(self, run: _Run) -> None:
+        tags = {PROVIDER_TAG: provider_of(self._study, run.owner)}
+        if run.owner and run.job.partitions_def:
+            tags |= run.job.partitions_def.get_tags_for_partition_key(partition_key(run.owner))
+        run.id = self._instance.create_run_for_job(
+            run.job,
+            run_config=run.config,
+            tags=tags,
+            job_code_origin=_DEFINITIONS.get_reconstructable_job(run.job.name).get_python_origin(),
+        ).run_id
+        try:
+            # The Celery launcher makes no use of a workspace.
+            self._instance.launch_run(run.id, workspace=None)  # type: ignore[arg-type]
+        except OperationalError as error:
+            raise SchematizeError(f"Redis took no run: {error} Check that it is running.") from None
+
+    def _follow(self, run: _Run) -> Outcome | None:
+        """Passes on the run's progress. Gives its outcome once it has ended."""
+        log = self._instance.get_records_for_run(run.id, run.cursor)
+        run.cursor = log.cursor
+        for entry in (record.event_log_entry for record in log.records):
+            if entry.dagster_event is None and entry.level >= logging.INFO:
+                PROGRESS_LOGGER.info(entry.user_message)
+            elif entry.dagster_event_type is dg.DagsterEventType.RUN_SUCCESS:
+                return Outcome(run.owner)
+            elif entry.dagster_event_type in _ENDINGS:
+                return Outcome(run.owner, failure_of(self._instance, run.id))
+        return None
+
+    def _cancel(self, run: _Run) -> None:
+        stored = self._instance.get_run_by_id(run.id)
+        if stored and not stored.is_finished:
+            self._instance.report_run_canceling(stored)
+            self._instance.run_launcher.terminate(run.id)
+
+    def _mind_the_workers(self) -> None:
+        had_workers = self._had_workers
+        self._had_workers = has_workers(call_store(self._study).database.locks)
+        if had_workers and not self._had_workers:
+            PROGRESS_LOGGER.info("Waiting for a worker. Start one with `schematize worker`.")

@@ -1,0 +1,104 @@
+"""A Celery worker that executes one study's runs, each in a new process."""
+
+import multiprocessing
+import os
+import signal
+import socket
+import threading
+import time
+from contextlib import closing
+from typing import Any, cast
+
+import dagster as dg
+from celery import Celery, Task
+from dagster._serdes import unpack_value
+from dagster_celery.config import TASK_RESUME_JOB_NAME
+from dagster_celery.launcher import CeleryRunLauncher
+from dagster_celery.tasks import create_execute_job_task, create_resume_job_task
+
+from schematize_dagster.automation.cluster_instance import POSTGRES_VARIABLE
+from schematize_dagster.automation.instance import dagster_home, open_instance
+from schematize_dagster.cluster.watchdog import SWEEP_S, Watchdog, run_lock
+from schematize_dagster.llm.database import Database
+from schematize_dagster.llm.litellm_setup import load_litellm
+from schematize_dagster.progress import Progress
+from schematize_dagster.study.folder import STUDY_VARIABLE, Study
+from schematize_dagster.study.services import call_store
+
+
+class _LockedRun(Task):  # type: ignore[misc]
+    """Dagster's task, under its run's lock. A task that was sent twice is executed once."""
+
+    def __call__(self, **arguments: Any) -> Any:
+        (packed,) = arguments.values()
+        run_id = cast(Any, unpack_value(packed)).run_id
+        is_resume = self.name == TASK_RESUME_JOB_NAME
+        expected = dg.DagsterRunStatus.STARTED if is_resume else dg.DagsterRunStatus.STARTING
+        with closing(_open_database()) as database, database.locks.holding(run_lock(run_id)):
+            with dg.DagsterInstance.get() as instance:
+                run = instance.get_run_by_id(run_id)
+            return super().__call__(**arguments) if run and run.status is expected else None
+
+
+def serve(study: Study, runs: int, progress: Progress) -> None:
+    """Takes up to `runs` runs at a time, until it is stopped."""
+    os.environ.update({STUDY_VARIABLE: str(study.root), "DAGSTER_HOME": str(dagster_home(study))})
+    with open_instance(study) as instance:
+        launcher = cast(CeleryRunLauncher, instance.run_launcher)
+    # A connection must not be shared with the processes that are forked from here.
+    call_store(study).close()
+    load_litellm()
+    app, queue = _with_tasks(launcher.celery), launcher.default_queue
+    forking = multiprocessing.get_context("fork")
+    forking.Process(target=_keep_watch, args=(app, queue, progress), daemon=True).start()
+    progress(f"Taking up to {runs} run(s) at a time for {study.root}. Ctrl-C stops.")
+    name = f"{os.getpid()}@{socket.gethostname()}"
+    app.Worker(
+        hostname=name,
+        queues=[queue],
+        concurrency=runs,
+        quiet=True,
+        loglevel="WARNING",
+        without_gossip=True,
+        without_mingle=True,
+    ).start()
+
+
+def _with_tasks(app: Celery) -> Celery:
+    app.conf.update(
+        # A new process for each run reads the study afresh, and gives its memory back.
+        worker_max_tasks_per_child=1,
+        # A busy worker must leave queued runs to the others.
+        worker_disable_prefetch=True,
+        task_acks_late=True,
+        worker_redirect_stdouts=False,
+        broker_connection_max_retries=None,
+    )
+    for create_task in (create_execute_job_task, create_resume_job_task):
+        create_task(app, base=_LockedRun)
+    return app
+
+
+def _open_database() -> Database:
+    return Database(os.environ[POSTGRES_VARIABLE], Study(os.environ[STUDY_VARIABLE]).state_folder)
+
+
+def _keep_watch(app: Celery, queue: str, progress: Progress) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    while True:
+        try:
+            with closing(_open_database()) as database, dg.DagsterInstance.get() as instance:
+                Watchdog(instance, database.locks, app, queue).watch()
+        except Exception as error:
+            # Postgres or Redis may be restarting, and the worker itself waits for them too.
+            progress(f"Can't look for the runs of dead workers ({type(error).__name__}). Retrying.")
+            time.sleep(SWEEP_S * 5)
+
+
+def _exit_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    while os.getppid() == parent.pid:
+        time.sleep(1)
+    os._exit(0)
