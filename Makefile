@@ -24,3 +24,9 @@ lint: setup
 
 test: lint
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+test-cluster: setup
+	scripts/test-cluster
+
+bench: setup
+	$(BIN)/python -m benchmarks.peer

@@ -16,6 +16,7 @@ from schematize_dagster.resources.llm import LLMResource
 from schematize_dagster.resources.partitions import CELLS, cell_of
 from schematize_dagster.resources.study import StudyResource
 from schematize_dagster.schema.revisions import Revised, Revision, apply_revisions
+from schematize_dagster.study.adoption import adoption
 from schematize_dagster.study.cells import Cell
 from schematize_dagster.study.revisions import add_revision, read_revisions, undo_revision
 
@@ -48,6 +49,7 @@ class RevisionConfig(dg.Config):
     lock: list[str] = Field(default=[], description="Fields to keep as they are, for good.")
     unlock: list[str] = Field(default=[], description="Fields that may change again.")
     undo: bool = Field(default=False, description="Take back the latest revision.")
+    adopt_tuning: bool = Field(default=False, description="Take the descriptions from tuning.")
 
     def check(self) -> None:
         asked = [name for name, value in self if name != "field" and value]
@@ -102,6 +104,8 @@ def _requested_revision(
         return revising.revise_in_words(
             model, prompts, design.brief, schema, request, study.progress
         )
+    if config.adopt_tuning:
+        return adoption(folder, cell, schema)
     if config.add:
         return revising.add_field(schema, config.add, config.field.attributes())
     if config.edit:

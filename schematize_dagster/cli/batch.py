@@ -19,6 +19,8 @@ from schematize_dagster.study.steps import Owner
 if TYPE_CHECKING:
     import dagster as dg
 
+    from schematize_dagster.automation.launching import Outcome
+
 OwnerT = TypeVar("OwnerT", bound=Owner | None)
 
 # Where cells end differently, the first of these decides the exit status.
@@ -49,7 +51,7 @@ class Batch:
     ) -> None:
         PROGRESS_LOGGER.removeHandler(self._handler)
         for (_, message), owners in self._failures.items():
-            note(f"{_named(owners)}{message}")
+            note(f"{named_owners(owners)}{message}")
         if self._failures and error is None:
             raise typer.Exit(min((code for code, _ in self._failures), key=_GRAVEST_FIRST.index))
 
@@ -90,15 +92,26 @@ class Batch:
         """Runs the job once per owner ([None] if it has no partitions); returns who succeeded."""
         if not owners:
             return []
-        from schematize_dagster.automation.launching import run_job
-
         failed = set()
-        definition = self._definitions.resolve_job_def(job)
-        for outcome in run_job(self.study, self._instance, definition, owners, run_config):
+        for outcome in self._launch(job, owners, run_config):
             if outcome.error:
                 self.fail(outcome.owner, outcome.error)
                 failed.add(outcome.owner)
         return [owner for owner in owners if owner not in failed]
+
+    def _launch(
+        self, job: str, owners: Sequence[Owner | None], run_config: Mapping[str, Any] | None
+    ) -> Iterable["Outcome"]:
+        # Opened first: it says plainly if a cluster's extra packages are missing.
+        instance = self._instance
+        if self.study.settings.cluster:
+            from schematize_dagster.cluster.submitting import run_on_cluster
+
+            return run_on_cluster(self.study, instance, self._definitions, job, owners, run_config)
+        from schematize_dagster.automation.launching import run_job
+
+        definition = self._definitions.resolve_job_def(job)
+        return run_job(self.study, instance, definition, owners, run_config)
 
     @cached_property
     def _definitions(self) -> "dg.Definitions":
@@ -118,7 +131,8 @@ class _NoteHandler(logging.Handler):
         note(record.getMessage())
 
 
-def _named(owners: list[Owner | None]) -> str:
+def named_owners(owners: Iterable[Owner | None]) -> str:
+    """The start of a message that concerns these cells or problems."""
     names = [str(owner) for owner in owners if owner]
     if len(names) > NAMED_OWNERS:
         names[NAMED_OWNERS:] = [f"and {len(names) - NAMED_OWNERS} more"]

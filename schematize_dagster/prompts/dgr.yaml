@@ -25,7 +25,7 @@ user: |
   {{ schema.as_text() }}
 
   {% for trial in trials %}
-  Trial on document {{ loop.index }}. Values read (all other fields were not stated):
+  Trial on the document {{ trial.reading.document_id }}. Values read (all other fields were not stated):
   {% for value in trial.reading.values if value.status != "not_stated" %}
   - {{ value.field }}{{ " #%s" % value.record if value.record is not none else "" }} = {{ value.value | string | truncate(160) }}{{ " [%s]" % (value.note or value.status) if value.status != "found" else "" }}
   {% endfor %}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from pydantic import BaseModel
 
-from schematize_dagster.schema.model import RESERVED_NAMES, Field, FieldType, Group, Schema
+from schematize_dagster.schema.model import Field, FieldType, Group, Schema, unreserved
 
 MAX_NAME_LENGTH = 64
 
@@ -21,10 +21,9 @@ class FieldDraft(BaseModel):
     def as_field(self) -> Field:
         """Mends what can be mended: the name's spelling, repeated categories, an empty enum."""
         values = distinct(self.enum_values) if self.type_ == "enum" else ()
-        name = clean_name(self.name) or "unnamed"
         group = clean_name(self.group)
         return Field(
-            name=f"{name}_stated" if name in RESERVED_NAMES else name,
+            name=unreserved(clean_name(self.name) or "unnamed"),
             type_="string" if self.type_ == "enum" and not values else self.type_,
             description=" ".join(self.description.split()),
             enum_values=values,

@@ -11,7 +11,7 @@ from schematize_dagster.errors import InputError
 from schematize_dagster.files.text import read_text
 from schematize_dagster.files.yaml_records import explain, parse_yaml
 from schematize_dagster.records import FormatOne, Record
-from schematize_dagster.schema.model import Field, FieldType, Group, Schema
+from schematize_dagster.schema.model import Field, FieldType, Group, Schema, unreserved
 
 
 class WrittenField(Record):
@@ -42,7 +42,7 @@ class WrittenField(Record):
         given["enum_values"] = tuple(dict.fromkeys(filter(None, self.enum_values or ())))
         if self.type:
             given.setdefault("type_", self.type)
-        return Field(**given | {"group": self.group or None})
+        return Field(**given | {"name": unreserved(self.name), "group": self.group or None})
 
 
 class _WrittenSchema(Record):

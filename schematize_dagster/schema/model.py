@@ -8,11 +8,16 @@ import pydantic
 from schematize_dagster.records import Record
 
 # A group's name is part of a file name, `table_<group>.csv`.
-GroupName = Annotated[str, pydantic.Field(pattern=r"^\w[\w -]*$", max_length=80)]
+GroupName = Annotated[str, pydantic.Field(pattern=r'^[^./\\:*?"<>|\x00-\x1f]+$', max_length=80)]
 FieldType = Literal["string", "integer", "float", "boolean", "enum", "date"]
 
 # The tables' own columns.
 RESERVED_NAMES = frozenset({"document_id", "record"})
+
+
+def unreserved(name: str) -> str:
+    """Several of the paper's schemas, and many models, name a field `document_id`."""
+    return f"{name}_stated" if name.casefold() in RESERVED_NAMES else name
 
 
 class Field(Record):

@@ -1,0 +1,49 @@
+import pytest
+
+from schematize_dagster.errors import InputError
+from schematize_dagster.prompts.library import Prompts
+
+
+def text_of(prompts, request="A request."):
+    messages = prompts.messages("pdh", small=False, request=request, least=5, most=9)
+    return "\n".join(message["content"] for message in messages)
+
+
+@pytest.mark.parametrize(
+    ("domain", "language", "words"),
+    [
+        ("law", "en", ["court judgments", "in English"]),
+        ("tax", "pl", ["tax rulings", "in Polish"]),
+        ("general", None, ["research on documents", "the language of the research request"]),
+    ],
+)
+def test_one_prompt_serves_every_domain_and_language(domain, language, words):
+    text = text_of(Prompts.load(domain=domain, language=language))
+    assert [word for word in words if word not in text] == []
+
+
+def test_a_request_is_never_read_as_a_template():
+    request = "{{ 7 * 7 }} {% raw %} {schema}"
+    assert request in text_of(Prompts.load(), request)
+
+
+def test_an_override_changes_the_digest_of_the_prompts_that_use_it(tmp_path):
+    (tmp_path / "parts.yaml").write_text("edit_rules: Be brief.")
+    bundled, own = Prompts.load(), Prompts.load(tmp_path)
+    assert own.digest("cbr") != bundled.digest("cbr")
+    assert own.digest("draft") == bundled.digest("draft")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("drafts", "{system: a, user: b}", "Did you mean `draft`"),
+        ("pdh", "{system: a, user: '{{ reqest }}'}", "Did you mean `request`"),
+        ("pdh", "{system: a, user: '{% if %}'}", "not valid Jinja"),
+        ("pdh", "{system: a}", "`user` is missing"),
+    ],
+)
+def test_a_faulty_override_is_refused_on_load(tmp_path, name, content, cause):
+    (tmp_path / f"{name}.yaml").write_text(content)
+    with pytest.raises(InputError, match=cause):
+        Prompts.load(tmp_path)

@@ -1,0 +1,54 @@
+import json
+
+import pytest
+
+from schematize_dagster.errors import InputError
+from schematize_dagster.schema.loading import load_schema
+
+
+def test_all_of_the_papers_schemas_load_whole(shared_data):
+    paths = sorted((shared_data / "paper" / "schemas").glob("*/*.json"))
+    assert len(paths) == 15
+    for path in paths:
+        recorded = json.loads(path.read_text("utf-8"))["fields"]
+        loaded = load_schema(path).fields
+        assert [(field.name, field.type_, set(field.enum_values)) for field in loaded] == [
+            (
+                field["name"].replace("document_id", "document_id_stated"),
+                field["type_"],
+                set(field["enum_values"]),
+            )
+            for field in recorded
+        ]
+
+
+def test_a_schema_written_by_hand_loads_and_round_trips(tmp_path):
+    path = tmp_path / "own.yaml"
+    path.write_text(
+        "fields:\n"
+        "  - {name: plea, Type: Enum, enum_values: [Yes, No, 01]}\n"
+        "  - {name: age, type_: integer, group: defendant}\n"
+    )
+    schema = load_schema(path)
+    assert schema.fields[0].enum_values == ("Yes", "No", "01")
+    assert [group.name for group in schema.groups] == ["defendant"]
+    (tmp_path / "own.json").write_text(schema.model_dump_json(), "utf-16")
+    assert load_schema(tmp_path / "own.json") == schema
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{"fields": [', "line 1: not valid JSON"),
+        ('{"fields": []}', "has no fields"),
+        ('{"format": 2, "fields": []}', "reads format 1, not 2"),
+        ('{"fields": [{"name": "a", "type_": "enum"}]}', "needs `enum_values`"),
+        ('{"fields": [{"name": "a"}]}', "`type_` is missing"),
+        ('{"fields": [{"name": "a", "type_": "date", "group": "../b"}]}', "group"),
+        ('{"fields": [{"name": "a", "type_": "date"}, {"name": "A", "type_": "date"}]}', "twice"),
+    ],
+)
+def test_a_faulty_schema_names_its_file_and_cause(tmp_path, content, cause):
+    (tmp_path / "own.json").write_text(content)
+    with pytest.raises(InputError, match=f"own.json.*{cause}"):
+        load_schema(tmp_path / "own.json")
