@@ -46,7 +46,10 @@ def fill_tables(
     before = {cell: _written_at(batch.study, cell) for cell in ready}
     config = {"schema_file": schema_file, "limit": limit}
     batch.run("extract", ready, {"ops": {"extraction_table": {"config": config}}})
-    return [cell for cell in ready if _written_at(batch.study, cell) not in (None, before[cell])]
+    written = [cell for cell in ready if _written_at(batch.study, cell) not in (None, before[cell])]
+    # An unfinished table fails its run, but what it holds is still scored and reported.
+    batch.run("score_table", [cell for cell in written if _is_unfinished(batch.study, cell)])
+    return written
 
 
 def say_results(study: Study, cell: Cell) -> None:
@@ -63,6 +66,11 @@ def _has_schema(study: Study, cell: Cell, schema_file: str | None) -> bool:
     if choose_schema(study, cell, schema_file).is_generated and not is_fresh(study, cell):
         note(f"{cell}: schema.json is older than its inputs. `schematize run` would renew it.")
     return True
+
+
+def _is_unfinished(study: Study, cell: Cell) -> bool:
+    summary = find_summary(study, cell)
+    return bool(summary and summary.unfinished)
 
 
 def _written_at(study: Study, cell: Cell) -> int | None:

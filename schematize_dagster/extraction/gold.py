@@ -62,7 +62,7 @@ def read_gold(path: Path, schema: Schema, corpus_ids: Iterable[str]) -> Gold:
     rows, missing = _by_document(path, coded, id_column, cells, _IdMatcher(corpus_ids))
     fields = tuple(by_key[key] for key in keys)
     problems = (
-        f"{path}: {what}: {_some(names)}. {cure}"
+        f"{path.name} has {what}: {_some(names)}. {cure}"
         for names, what, cure in (
             (unknown, "columns that are not in the schema", "Rename or remove them."),
             (missing, "ids that are not in the corpus", "`schematize search` shows how ids look."),

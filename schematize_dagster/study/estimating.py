@@ -14,7 +14,7 @@ from schematize_dagster.study.cells import Cell
 from schematize_dagster.study.chosen_schema import choose_schema, generated_schema_path
 from schematize_dagster.study.extracting import choose_documents, extraction_settings, open_reader
 from schematize_dagster.study.folder import Study
-from schematize_dagster.study.rehearsal import Demand, Rehearsal
+from schematize_dagster.study.rehearsal import Demand, Rehearsal, RehearsalCorpus
 from schematize_dagster.study.services import open_model
 from schematize_dagster.study.steps import is_current
 
@@ -77,7 +77,7 @@ class Estimator:
             study.prompts(cell.problem),
             method,
             exchange,
-            lambda: self.retriever(cell.problem),
+            lambda: RehearsalCorpus(self.retriever(cell.problem), rehearsal),
             problem.filters,
         )
         yield _priced(cell, "run", model, rehearsal.demand, "every round allowed")

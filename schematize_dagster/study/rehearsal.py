@@ -5,13 +5,14 @@ are any and on placeholders of a usual size where there are none.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
 from itertools import count, cycle, islice
 from typing import Any
 
 from pydantic import BaseModel
 
+from schematize_dagster.corpus.retriever import Document, Filters, Hit, Retriever
 from schematize_dagster.llm.client import Client
 from schematize_dagster.llm.model import Limits, Message, Model, ReplyT
 from schematize_dagster.llm.reply_format import reply_format
@@ -84,6 +85,25 @@ class Rehearsal(Model):
             sent = self.client.input_tokens(messages, reply_type)
             self.demand += Demand(1, sent, min(self.count_tokens(text), output_tokens))
         return reply_type.model_validate_json(text)
+
+
+class RehearsalCorpus(Retriever):
+    """Placeholder queries may find too little, where the model's own would find enough."""
+
+    def __init__(self, corpus: Retriever, rehearsal: Rehearsal) -> None:
+        self.corpus = corpus
+        self.rehearsal = rehearsal
+
+    def search(self, query: str, top: int = 10, filters: Filters | None = None) -> list[Hit]:
+        hits = self.corpus.search(query, top, filters)
+        if self.rehearsal.demand.calls:
+            found = {hit.document.id for hit in hits}
+            others = (each for each in self.documents(filters) if each.id not in found)
+            hits += [Hit(document, 0) for document in islice(others, max(0, top - len(hits)))]
+        return hits
+
+    def documents(self, filters: Filters | None = None) -> Iterator[Document]:
+        return self.corpus.documents(filters)
 
 
 class _Placeholders:
