@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from schematize_dagster.api.models import open_llm, plain_errors
 from schematize_dagster.errors import InputError
+from schematize_dagster.files.yaml_records import unknown_name
 from schematize_dagster.progress import Progress, silent
 from schematize_dagster.prompts.library import DomainName, Prompts
 from schematize_dagster.schema.loading import load_schema, parse_schema
@@ -52,6 +53,8 @@ def tune_schema(
         settings = TuningSettings(
             max_calls=max_calls, minibatch=minibatch, patience=patience, seed=seed
         )
+    if domain not in get_args(DomainName):
+        raise InputError(unknown_name("domain", domain, get_args(DomainName)))
     sets, given = _one_split(split, train, validation, test), _as_schema(schema)
     prompts, scorers = Prompts.load(None, domain), Scorers(scorer, evaluators)
     with ExitStack() as stack:

@@ -5,7 +5,7 @@ from typing import Any
 import dagster as dg
 from pydantic import Field
 
-from schematize_dagster.assets.metadata import Metadata, cost_metadata, prompt_version, table
+from schematize_dagster.assets.metadata import Metadata, Row, cost_metadata, prompt_version, table
 from schematize_dagster.resources.llm import LLMResource
 from schematize_dagster.resources.partitions import CELLS, cell_of
 from schematize_dagster.resources.retriever import RetrieverResource
@@ -58,7 +58,7 @@ def tuned_schema(
 
 
 def _metadata(tuning: TuningResult) -> Metadata:
-    scores = (
+    scores: list[Row] = [
         {
             "set": name,
             "documents": scores.documents,
@@ -66,7 +66,7 @@ def _metadata(tuning: TuningResult) -> Metadata:
             "after": round(scores.after, 3),
         }
         for name, scores in tuning.scores.items()
-    )
+    ]
     return {
         "verdict": tuning.summary,
         "scores": table(scores),

@@ -84,4 +84,6 @@ def compare(context: AnyContext) -> list[Comparison]:
 def _shown(value: object) -> str:
     if not stated_in(value):
         return "nothing (not stated)"
-    return json.dumps(normalized(value), ensure_ascii=False)
+    shown = normalized(value)
+    is_single = isinstance(shown, list) and len(shown) == 1
+    return json.dumps(shown[0] if is_single else shown, ensure_ascii=False, sort_keys=True)

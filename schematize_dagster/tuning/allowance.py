@@ -38,6 +38,8 @@ class Allowance:
 
     def fitted(self, sets: Sets) -> Sets:
         """The sets, with validation and test cut short where they would crowd out the search."""
+        most = max(MIN_SET, self._max_calls)
+        sets = Sets(sets.train, sets.validation[:most], sets.test[:most])
         while self.needed(sets, WANTED_ROUNDS) > self._max_calls:
             if max(len(sets.validation), len(sets.test)) <= MIN_SET:
                 break

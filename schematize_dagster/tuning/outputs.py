@@ -19,21 +19,22 @@ Path = tuple[str, ...]
 
 def as_output(reading: Reading, schema: Schema, like: Any) -> Any:
     """What was read, with the type and the members of `like`; for None, as a dict."""
-    own = {field.name: _held(field, reading.values) for field in schema.fields_in(None)}
-    for key, group in group_keys(schema).items():
-        own[key] = _records(schema.fields_in(group.name), reading)
-    if like is None:
-        return own
+    nested = {field.name: _held(field, reading.values) for field in schema.fields_in(None)}
     # A group's field that is named by itself holds the values of all the records.
-    read = {field.name: reading.stated(field.name) for field in schema.fields} | own
+    flat = {field.name: reading.stated(field.name) for field in schema.fields} | nested
+    for key, group in group_keys(schema).items():
+        nested[key] = _records(schema.fields_in(group.name), reading)
+    if like is None:
+        return nested
     if (expected := members(like)) is None:
-        return _typed(_bare(read, own), like)
-    values = {
-        name: next((read[known] for known in spellings(like, name) if known in read), None)
-        for name in expected
-    }
+        return _typed(flat.popitem()[1] if len(flat) == 1 else nested, like)
+    values = {}
+    for name, wanted in expected.items():
+        # A group may have the name of one of its fields.
+        read = flat | nested if _record_keys(wanted) else nested | flat
+        values[name] = next((read[known] for known in spellings(like, name) if known in read), None)
     if isinstance(like, Mapping):
-        return {name: _with_dates(value, expected[name]) for name, value in values.items()}
+        return {name: _shaped(value, expected[name]) for name, value in values.items()}
     return _typed(values, like)
 
 
@@ -76,19 +77,23 @@ def _records(fields: list[Field], reading: Reading) -> list[dict[str, Any]]:
     return [{field.name: _held(field, held) for field in fields} for held in records.values()]
 
 
-def _bare(read: Mapping[str, Any], own: Mapping[str, Any]) -> Any:
-    """A schema of one field gives its value; a wider one, all of them."""
-    return next(iter(read.values())) if len(read) == 1 else own
+def _record_keys(value: object) -> set[str]:
+    """The members of the records in a list; none for any other value."""
+    records = value if isinstance(value, list | tuple) else ()
+    return {key for record in records for key in members(record) or ()}
 
 
-def _with_dates(value: Any, like: object) -> Any:
-    """A dict has no annotations to go by, so dates are dates where the expected one is."""
+def _shaped(value: Any, like: object) -> Any:
+    """A dict has no annotations, so its dates and records go by the expected ones."""
+    if _record_keys(value) and (keys := _record_keys(like)):
+        return [{key: held for key, held in record.items() if key in keys} for record in value]
     return _typed(value, like) if isinstance(like, date) else value
 
 
 def _typed(values: Any, like: Any) -> Any:
+    output_type: type = type(like)
     try:
-        return _adapter(type(like)).validate_python(values, by_name=True)
+        return _adapter(output_type).validate_python(values, by_name=True)
     except Exception:
         # A wrong reading may break the type's own rules in any way, and must still be scored.
         return _unchecked(values, like)

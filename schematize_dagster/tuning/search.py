@@ -20,7 +20,7 @@ from schematize_dagster.tuning.settings import TuningSettings
 from schematize_dagster.tuning.task import Case, Scored, Task
 
 if TYPE_CHECKING:
-    from gepa import EvaluationBatch
+    from gepa.core.adapter import EvaluationBatch
     from gepa.core.state import GEPAState
 
 Candidate = dict[str, str]
@@ -67,15 +67,16 @@ class Search:
         self._fatal: Exception | None = None
 
     def run(self, seed: Candidate) -> None:
-        import gepa
+        from gepa.api import optimize
 
         self.best = seed
         with contextlib.suppress(_OutOfCalls):
-            gepa.optimize(
+            optimize(
                 seed_candidate=seed,
                 trainset=self._sets.train,
                 valset=self._sets.validation,
-                adapter=self,
+                # The protocol types `propose_new_texts` as an attribute, which no method fits.
+                adapter=self,  # type: ignore[arg-type]
                 module_selector=self._choose_field,
                 reflection_minibatch_size=self._minibatch,
                 # `_choose_field` does this, without taking a score above 1 for a perfect one.
@@ -91,7 +92,7 @@ class Search:
     def evaluate(
         self, batch: list[Case], candidate: Candidate, capture_traces: bool = False
     ) -> "EvaluationBatch[Scored, Scored]":
-        from gepa import EvaluationBatch
+        from gepa.core.adapter import EvaluationBatch
 
         self._check_room(self._task.cost(candidate, batch), candidate)
         scored = self._task.score(candidate, batch)

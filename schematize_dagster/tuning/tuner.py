@@ -14,7 +14,7 @@ from schematize_dagster.tuning.allowance import MIN_SET, WANTED_ROUNDS, Allowanc
 from schematize_dagster.tuning.fields import Descriptions, coded_fields, described, needed_for
 from schematize_dagster.tuning.reflection import Reflector
 from schematize_dagster.tuning.results import NewDescription, Scores, TuningResult
-from schematize_dagster.tuning.scoring import Scorers
+from schematize_dagster.tuning.scoring import PERFECT, Scorers
 from schematize_dagster.tuning.search import Search
 from schematize_dagster.tuning.settings import TuningSettings
 from schematize_dagster.tuning.splits import SETS, DataSplit, distinct, shuffled, too_few
@@ -90,6 +90,12 @@ class _Tuning:
         best = search.best
         # The test set comes first: the train set gets whatever calls are left.
         scores = {name: self._scores(best, getattr(sets, name), name) for name in reversed(SETS)}
+        missed = any(s.before < PERFECT for s in scores.values() if s)
+        if search.ending == "perfect" and best == self._seed and missed:
+            self._warnings.append(
+                "Other documents were misread, but with no mistake among those for validation, no "
+                "rewrite could prove better. Code more documents, or validate on more of them."
+            )
         return TuningResult(
             tuned_schema=described(schema, best),
             changes=tuple(
