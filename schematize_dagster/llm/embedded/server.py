@@ -79,7 +79,7 @@ def _start(runtime: Runtime, weights: Weights) -> Server:
             cwd=PACKAGE_PATH.parent,
             env=daemon.ENVIRONMENT | dict(os.environ),
             # Ctrl-C on one run must not stop a server that others use.
-            start_new_session=True,
+            process_group=0,
         )
     assert process.stdin and process.stdout
     name = process_name(process.pid)
