@@ -1,9 +1,11 @@
 """Rate and memory of `schematize extract`: `python -m benchmarks.extraction_throughput [SIZE ...]`.
 
 The 360 Polish judgments are repeated to each size, each copy under its own first line. A scripted
-endpoint takes one second a call, and quotes real sentences for half of the fields, with their
-spacing changed. The clock runs over the whole command, from start-up to the last export; only
-the corpus's index is built beforehand.
+endpoint takes one second a call, and quotes the text for half of the fields, with its spacing
+changed and one quote in twenty falsified.
+
+The clock runs over the whole command, from start-up to the last export. Only the corpus's index is
+built beforehand.
 """
 
 import gzip
@@ -32,6 +34,7 @@ CONCURRENCY = 32
 SECONDS_PER_CALL = 1
 FIELD_COUNT = 20
 WORDS_PER_QUOTE = 8
+INVENTED_SHARE = 0.05
 VALUES = {"string": "Sąd Okręgowy", "integer": 24, "boolean": True, "date": "2014-03-31"}
 
 
@@ -56,6 +59,7 @@ def answer(request: Request) -> Reply:
     for name in chance.sample(list(values), len(values) // 2):
         start = chance.randrange(len(words))
         quote = "  ".join(words[start : start + WORDS_PER_QUOTE])
+        quote += " zmyślone" if chance.random() < INVENTED_SHARE else ""
         values[name] = [cite(quote, VALUES[name.partition("_")[0]])]
     return Reply(values, delay_s=SECONDS_PER_CALL)
 

@@ -1,6 +1,5 @@
 """Turning what a model or a person wrote into a value of the field's type."""
 
-import math
 import re
 import unicodedata
 from decimal import Decimal
@@ -22,8 +21,9 @@ _EXPECTED = {
     "boolean": "yes or no",
     "date": "a whole date, such as 2024-03-31",
 }
-# What a Parquet column of integers holds.
+# What a column holds in Parquet, and in Stata.
 _LARGEST_INTEGER = 2**63 - 1
+_LARGEST_FLOAT = 10**307
 
 
 def plain(text: str) -> str:
@@ -87,7 +87,7 @@ def _numbers(field: Field, text: str) -> dict[str, Scalar]:
 
 
 def _number(field: Field, number: Decimal) -> int | float | None:
-    if not math.isfinite(number):
+    if not number.is_finite() or abs(number) > _LARGEST_FLOAT:
         return None
     if field.type_ == "float":
         return float(number)

@@ -27,10 +27,12 @@ _TOKEN = re.compile(
 _WITHIN_WORD = re.compile(rf"[\s{_HYPHENS}{_INVISIBLE}]")
 _APOSTROPHE = re.compile("[’ʼ`´]")
 _DASH = re.compile(rf"[{_DASHES}]+")
-# Places where plainly no word or number goes on.
-_CLEAR_BEFORE = re.compile(rf"(?:(?<=[^\d\s{_HYPHENS}]\s)|\A)")
-_CLEAR_AFTER = re.compile(rf"(?<![{_HYPHENS}])[.,;:]?(?:\s\D|\s?\Z)")
-_LOOSE_ENDS = re.compile(rf"\A[\s{_MARKS}]*(?:\.\.\.|…)|(?<![\s.,;:…])[\s.,;:…]+[{_MARKS}]*\Z")
+_LOOSE_ENDS = re.compile(
+    rf"\A[\s{_MARKS}]*(?:\.\.\.|…|[{_DASHES}]+(?!\d))"
+    rf"|(?<![\s.,;:…{_DASHES}])[\s.,;:…{_DASHES}]+[{_MARKS}]*\Z"
+)
+# Enough characters to tell whether a word or a number goes on past a quote's end.
+_SURROUNDINGS = 60
 
 
 class Source:
@@ -50,11 +52,15 @@ class Source:
         return None
 
     def _verbatim(self, quote: str, after: int) -> Span | None:
-        """Most quotes are exact, which spares folding the text."""
-        start = self.text.find(quote, after)
-        end = start + len(quote)
-        is_clear = _CLEAR_BEFORE.match(self.text, start) and _CLEAR_AFTER.match(self.text, end)
-        return (start, end) if start >= 0 and is_clear else None
+        """Most quotes differ in their spacing at most, which spares folding the whole text."""
+        match = re.compile(r"\s+".join(map(re.escape, quote.split()))).search(self.text, after)
+        if match is None:
+            return None
+        start, end = match.span()
+        offset = max(0, start - _SURROUNDINGS)
+        around = _Folded(self.text[offset : end + _SURROUNDINGS])
+        whole_tokens = around.find(_Folded(quote).key.rstrip(), start - offset)
+        return (start, end) if whole_tokens and offset + whole_tokens[1] <= end else None
 
     def _loosely(self, quote: str, after: int) -> Span | None:
         # Models dress an excerpt as a sentence, with a capital and a full stop.

@@ -7,7 +7,7 @@ from typing import Literal
 from schematize_dagster.corpus.retriever import Document
 from schematize_dagster.errors import BackboneDown, BudgetReached, ModelError, SchematizeError
 from schematize_dagster.extraction.calls import Call
-from schematize_dagster.extraction.extractor import Extractor
+from schematize_dagster.extraction.extractor import NO_TEXT, Extractor
 from schematize_dagster.extraction.screening import Screener
 from schematize_dagster.extraction.values import Reading
 from schematize_dagster.parallel import map_in_threads
@@ -16,8 +16,8 @@ from schematize_dagster.schema.model import Schema
 # `incomplete`: it has a row, but a call for it failed or was not made.
 DocumentStatus = Literal["read", "incomplete", "off_topic", "not_read"]
 
-# An endpoint that fails every call must not be tried, with retries, on a whole corpus.
-MAX_FAILURES_IN_A_ROW = 25
+# A model that never gives a valid reply must not be paid, with retries, for a whole corpus.
+MAX_FAILURES_AT_THE_START = 25
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,11 @@ class CorpusReader:
         """An outcome for every document, in their order, with only a few in memory."""
         failures = 0
         workers = self.extractor.model.limits.concurrency
-        for outcome in map_in_threads(self._outcome, documents, workers):
-            failures = failures + 1 if outcome.status == "incomplete" else 0
-            if failures == MAX_FAILURES_IN_A_ROW and not self.stopped_by:
+        for done, outcome in enumerate(map_in_threads(self._outcome, documents, workers), 1):
+            failures += outcome.status == "incomplete"
+            if failures == done == MAX_FAILURES_AT_THE_START and not self.stopped_by:
                 self.stopped_by = ModelError(
-                    f"Calls for {failures} documents in a row failed. The last: {outcome.reason}"
+                    f"Calls failed for all of the first {done} documents: {outcome.reason}"
                 )
             yield outcome
 
@@ -81,7 +81,9 @@ class CorpusReader:
             reading = self.extractor.recall(document, self.schema, reason)
             return Outcome(document, "incomplete", reading, reason)
         reading = self.extractor.read(document, self.schema)
-        return Outcome(document, "incomplete" if reading.error else "read", reading, reading.error)
+        if reading.error:
+            return Outcome(document, "incomplete", reading, reading.error)
+        return Outcome(document, "read", reading, None if document.text.strip() else NO_TEXT)
 
     def _recall(self, document: Document) -> Outcome:
         verdict = self.screener.recall(document) if self.screener else None

@@ -3,10 +3,12 @@ import json
 import subprocess
 import threading
 
+import lxml.html
 import openpyxl
 import pyarrow.parquet as pq
 import pytest
 
+from schematize_dagster.extraction import reading
 from schematize_dagster.llm.store import CallStore
 from tests.support.clients import skip_backoff
 from tests.support.method_script import MethodScript
@@ -46,6 +48,11 @@ def rows(study, name="table"):
     return pq.read_table(study / RESULTS / f"{name}.parquet").to_pylist()
 
 
+def write_gold(study, text):
+    (study / "gold").mkdir()
+    (study / "gold" / "drugs.csv").write_text(text)
+
+
 def spent(study):
     store = CallStore.in_folder(study / ".schematize")
     try:
@@ -61,8 +68,7 @@ def estimates(study, *options):
 
 
 def test_extract_fills_scores_and_then_pays_only_for_changes(study, endpoint):
-    (study / "gold").mkdir()
-    (study / "gold" / "drugs.csv").write_text("id,age\n1,19\n2,20\n3,50\n4,22\n")
+    write_gold(study, "id,age\n1,19\n2,20\n3,50\n4,22\n")
     ending = schematize("extract", study=study)
     assert ending.code == 0, ending.stderr
     assert "8 row(s)" in ending.stdout
@@ -118,6 +124,7 @@ def test_screening_records_what_it_drops(tmp_path, endpoint):
 
 def test_a_document_that_fails_keeps_its_row_and_fails_the_command(study, endpoint, monkeypatch):
     skip_backoff(monkeypatch)
+    write_gold(study, "id,age\n0002,20\n0003,21\n")
     script = endpoint.script
     endpoint.script = lambda request: "no JSON" if "Case 3." in request.text else script(request)
     ending = schematize("extract", study=study)
@@ -125,6 +132,37 @@ def test_a_document_that_fails_keeps_its_row_and_fails_the_command(study, endpoi
     assert len(rows(study)) == 8
     failed = {row["document_id"] for row in rows(study, "evidence") if row["status"] == "failed"}
     assert failed == {"0003"}
+    assert read_json(study / RESULTS / "accuracy.json")["accuracy"] == 0.5
+    assert "The table is not whole" in (study / RESULTS / "report.html").read_text("utf-8")
+
+
+def test_a_model_that_never_answers_is_not_paid_for_the_whole_corpus(study, endpoint, monkeypatch):
+    skip_backoff(monkeypatch)
+    monkeypatch.setattr(reading, "MAX_FAILURES_AT_THE_START", 2)
+    update_yaml(study / "schematize.yaml", backbones={"a": backbone(endpoint, max_concurrency=1)})
+    endpoint.script = lambda request: "no JSON"
+    ending = schematize("extract", study=study)
+    assert (ending.code, "all of the first 2 documents" in ending.stderr) == (1, True)
+    assert not any("Case 8." in request.text for request in endpoint.requests)
+
+
+def test_a_budget_needs_a_price(study, endpoint):
+    update_yaml(study / "schematize.yaml", budget_usd=1)
+    ending = schematize("extract", study=study)
+    assert (ending.code, "input_usd_per_million" in ending.stderr) == (2, True)
+    assert not endpoint.requests
+
+
+def test_the_report_shows_quotes_in_context_and_markup_as_text(tmp_path, endpoint):
+    text = "<script>alert(1)</script> The defendant, aged 19, <img src=x> appeals."
+    study = own_schema_study(tmp_path, endpoint, [{"id": "<b>", "text": text}])
+    assert schematize("extract", study=study).code == 0
+    page = lxml.html.fromstring((study / RESULTS / "report.html").read_bytes())
+    (button,) = page.xpath("//button")
+    evidence = page.get_element_by_id(button.get("popovertarget"))
+    assert (button.text, evidence.findtext(".//mark")) == ("19", "aged 19")
+    assert evidence.find("blockquote").text_content() == text
+    assert not page.xpath("//script | //img")
 
 
 def test_the_budget_stops_the_run_and_keeps_what_is_done(study, endpoint):
@@ -206,7 +244,9 @@ def test_the_estimate_of_a_run_counts_every_round_allowed(tmp_path, endpoint):
 
 def test_the_estimate_counts_a_problems_questions_once(tmp_path, endpoint):
     backbones = {"a": backbone(endpoint, "a"), "b": backbone(endpoint, "b")}
-    study = make_study(tmp_path, endpoint, {"drugs": {"request": REQUEST}}, backbones=backbones)
+    # No word of this request is in the corpus; the model's own queries may still find documents.
+    problems = {"drugs": {"request": "Kary za narkotyki"}}
+    study = make_study(tmp_path, endpoint, problems, backbones=backbones)
     ending = schematize("estimate", study=study)
     assert (ending.code, ending.stdout.count("clarifying questions")) == (0, 1)
     assert not endpoint.requests
@@ -230,8 +270,7 @@ def test_a_filled_coding_sheet_is_gold(study):
 
 
 def test_faulty_gold_is_named_and_the_table_is_kept(study):
-    (study / "gold").mkdir()
-    (study / "gold" / "drugs.csv").write_text("id,age\n0001,young\n")
+    write_gold(study, "id,age\n0001,young\n")
     ending = schematize("extract", study=study)
     assert (ending.code, "row 2, column `age`" in ending.stderr) == (2, True)
     assert len(rows(study)) == 8

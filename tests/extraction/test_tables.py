@@ -9,10 +9,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pydantic
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from schematize_dagster.corpus.retriever import Document
+from schematize_dagster.extraction.parsing import typed
 from schematize_dagster.extraction.reading import Outcome
 from schematize_dagster.extraction.tables import workbook
 from schematize_dagster.extraction.tables.distributions import distribution
@@ -117,6 +118,25 @@ def test_stata_has_labels(folder):
 def test_a_table_with_no_values_keeps_its_types(tmp_path, folder, outcomes):
     write_tables(tmp_path, SCHEMA, outcomes)
     assert pq.read_schema(tmp_path / "table.parquet") == pq.read_schema(folder / "table.parquet")
+
+
+@settings(max_examples=15)
+@given(st.lists(st.text() | st.integers() | st.floats() | st.dates().map(str), min_size=1))
+@example(["0001-01-01", "9999-12-31", 1e308, -(2**63) + 1, "\x00", "ż" * 40_000])
+def test_any_typed_value_can_be_written_in_every_format(tmp_path_factory, given_values):
+    types = {"case": "string", "default": "integer", "x": "float", "end": "date"}
+    schema = schema_of(*({"name": name, "type_": type_} for name, type_ in types.items()))
+    outcomes = []
+    for number, each in enumerate(given_values):
+        values = [Value(field=f.name, status="found", value=typed(f, each)) for f in schema.fields]
+        reading = Reading(document_id=str(number), values=values)
+        outcomes.append(Outcome(Document(reading.document_id, ""), "read", reading))
+    folder = tmp_path_factory.getbasetemp() / "any"
+    write_tables(folder, schema, outcomes)
+    readings = [outcome.reading for outcome in outcomes]
+    assert read_evidence(folder, schema, [each.document_id for each in readings]) == readings
+    assert len(pd.read_stata(folder / "table.dta")) == len(readings)
+    assert openpyxl.load_workbook(folder / "table.xlsx")["table"].max_row == len(readings) + 1
 
 
 def test_evidence_reads_back(folder):

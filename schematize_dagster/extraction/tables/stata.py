@@ -1,7 +1,6 @@
 """Stata files, with descriptions as variable labels and categories as value labels."""
 
 import re
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
+from pandas.io.stata import StataParser
 
 from schematize_dagster.extraction.tables.layout import Column, Layout, list_as_text
 from schematize_dagster.files.atomic import replacing
@@ -22,7 +22,8 @@ MAX_LABEL_CHARACTERS = 80
 # Longer text is stored apart, so that one long value does not widen every row.
 MAX_FIXED_TEXT_CHARACTERS = 244
 MAX_VALUE_LABEL_BYTES = 32_000
-_RESERVED = re.compile(r"byte|double|float|if|in|int|long|strL|str\d+|using|with")
+# pandas would rename the words that it reserves, and lose their labels.
+_RESERVED = re.compile("|".join([r"in|strL|str\d+|using|with", *StataParser().RESERVED_WORDS]))
 
 
 def write_stata(path: Path, parquet: Path, layout: Layout, schema: Schema) -> None:
@@ -42,7 +43,7 @@ def write_stata(path: Path, parquet: Path, layout: Layout, schema: Schema) -> No
             dates[name] = "td"
         elif data[name].dtype == object and data[name].str.len().max() > MAX_FIXED_TEXT_CHARACTERS:
             long_texts.append(name)
-    with replacing(path) as partial, warnings.catch_warnings(action="ignore"):
+    with replacing(path) as partial:
         frame: Any = pd.DataFrame(data)
         frame.to_stata(
             partial,
