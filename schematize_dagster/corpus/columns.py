@@ -21,6 +21,11 @@ TEXT_NAMES = (
 ROW_NUMBER = "row_number"
 SAMPLE_ROWS = 100
 LONG_TEXT_CHARACTERS = 200
+EXCEL_CELL_CHARACTERS = 32_767
+_CUT_BY_EXCEL = (
+    f"its text stops at {EXCEL_CELL_CHARACTERS:,} characters, where Excel cuts a cell",
+    "Export the table again, without passing it through Excel.",
+)
 _LIKE_AN_ID = re.compile(r".+[_.]id|id_.+|uuid|ecli|sygnatura.*|signature|case_n.+|file_?name")
 _LIKE_A_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([T ].*)?")
 
@@ -53,6 +58,8 @@ def table_entries(
         if text and document_id:
             metadata = {key: _metadata_value(cell) for key, cell in row.values.items()}
             yield row.number, Document(document_id, _joined(text), metadata)
+            if len(text) == EXCEL_CELL_CHARACTERS:
+                yield Skipped(f"the end of {row_name(source, row.number)}", *_CUT_BY_EXCEL)
         else:
             whose = f" (id {document_id})" if document_id and id_column else ""
             reason = f"its `{id_column if text else text_column}` is empty{whose}"

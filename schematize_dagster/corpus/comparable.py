@@ -9,7 +9,8 @@ _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})(?:[T ].*)?")
 _WITH_MONTH_NAME = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y")
 _GROUPED_BY_COMMAS = re.compile(r"-?\d{1,3}(,\d{3})+(\.\d+)?")
 _GROUPED_BY_POINTS = re.compile(r"-?\d{1,3}(\.\d{3})+,\d+|-?\d{1,3}(\.\d{3}){2,}")
-_EITHER_WAY = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+# A point is taken as decimal except in the likes of 4.000, where it more often groups.
+_EITHER_WAY = re.compile(r"-?[1-9]\d{0,2}(,\d{3}|\.\d\d0)")
 _PLAIN_NUMBER = re.compile(r"[-+]?\d*\.?\d+([eE][-+]?\d+)?")
 
 
@@ -45,7 +46,7 @@ def _iso(year: int, month: int, day: int) -> str | None:
 def as_number(text: str) -> float | None:
     text = unicodedata.normalize("NFKC", text).replace(" ", "").replace("−", "-")
     if _EITHER_WAY.fullmatch(text):
-        raise Ambiguous("may hold a decimal or a thousands comma. Write numbers as 1234.5")
+        raise Ambiguous("may hold a decimal or a thousands mark. Write numbers as 1234.5")
     if _GROUPED_BY_COMMAS.fullmatch(text) and not text.startswith("0"):
         text = text.replace(",", "")
     elif _GROUPED_BY_POINTS.fullmatch(text):

@@ -17,6 +17,8 @@ from schematize_dagster.files.cells import cell_text, column_key
 from schematize_dagster.files.yaml_records import unknown_name
 
 _PERIOD = re.compile(r"\d{4}(-(0[1-9]|1[0-2]))?")
+_DATE_COLUMN = re.compile(r"(^|[_.])(date|data|datum)(_|$)|date$")
+_SERIAL_DATE = re.compile(r"\d{5}(\.\d+)?")
 _NO_VALUE = {"", "-", "n/a", "na", "#n/a", "nan", "nat", "none", "null"}
 
 
@@ -40,6 +42,8 @@ class Range:
     def accepts(self, value: str) -> bool:
         if value.lower() in _NO_VALUE:
             return False
+        if _DATE_COLUMN.search(self.column) and _SERIAL_DATE.fullmatch(value):
+            raise ValueError("looks like a spreadsheet's day count. Write dates as 2024-01-31")
         return (self.low is None or _compare(value, self.low) >= 0) and (
             self.high is None or _compare(value, self.high) <= 0
         )
@@ -135,7 +139,7 @@ def _compare(value: str, end: str) -> int:
 def _are_equal(choice: str, value: str) -> bool:
     if choice.casefold().split() == value.casefold().split():
         return True
-    if not (choice[:1].isdigit() and value[:1].isdigit()):
+    if not choice[:1].isdigit():
         return False
     try:
         if day := as_date(choice):

@@ -8,6 +8,7 @@ from contextlib import closing
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from schematize_dagster.corpus.columns import (
@@ -60,9 +61,11 @@ def _read(settings: CorpusSettings, root: Path, progress: Progress) -> Iterator[
 
 def _rows(settings: CorpusSettings, root: Path) -> Generator[KeyedRow, None, None]:
     try:
-        dataset = _select(_choose_split(_load(settings, root), settings), settings)
-        for number, record in enumerate(dataset, 1):
-            yield keyed_row(number, record)
+        with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            # The library's own cache misses an edit of a local file that a dataset card lists.
+            loaded = _load(settings, root, scratch if dataset_files(settings, root) else None)
+            for number, record in enumerate(_select(_choose_split(loaded, settings), settings), 1):
+                yield keyed_row(number, record)
     except InputError:
         raise
     except Exception as error:  # `datasets` passes on those of the hub, fsspec, pandas and Arrow.
@@ -73,14 +76,15 @@ def _rows(settings: CorpusSettings, root: Path) -> Generator[KeyedRow, None, Non
         ) from None
 
 
-def _load(settings: CorpusSettings, root: Path) -> Any:
+def _load(settings: CorpusSettings, root: Path, cache_dir: str | None) -> Any:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     import datasets
 
     datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = False
     datasets.disable_progress_bars()
     datasets.logging.set_verbosity(datasets.logging.CRITICAL)
-    arguments = {"name": settings.config, "revision": settings.revision, **_whence(settings, root)}
+    arguments = _whence(settings, root)
+    arguments.update(name=settings.config, revision=settings.revision, cache_dir=cache_dir)
     if datasets.load_dataset_builder(**arguments).name == "csv":
         # Left to itself, pandas reads the id 0042 as a number.
         arguments["converters"] = dict.fromkeys(range(MAX_CSV_COLUMNS), str)

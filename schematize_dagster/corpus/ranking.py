@@ -1,23 +1,18 @@
 """From several queries to one ranking, and from a ranking to a varied sample."""
 
 import random
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import islice
 from typing import TypeVar
 
 from schematize_dagster.corpus.retriever import Document, Filters, Hit, Retriever
-from schematize_dagster.corpus.terms import words
 
 KeyT = TypeVar("KeyT", bound=Hashable)
 
 # The usual constant of reciprocal rank fusion.
 FUSION_OFFSET = 60
 MAX_DEPTH = 10_000
-SHINGLE_WORDS = 5
-SKETCH_SIZE = 256
-DUPLICATE_OVERLAP = 0.9
 # In a sample's order: how much likeness to an earlier document, and chance, weigh against rank.
 VARIETY_WEIGHT = 1.5
 CHANCE_WEIGHT = 0.2
@@ -63,23 +58,15 @@ def fused_search(
 
 
 def _without_duplicates(hits: Iterable[Hit]) -> Iterable[Hit]:
-    kept: list[set[int]] = []
+    """Near copies stay: in mass litigation they are different cases."""
+    seen = set()
     for hit in hits:
-        sketch = _sketch(hit.document.text)
-        if all(_overlap(sketch, other) < DUPLICATE_OVERLAP for other in kept):
-            kept.append(sketch)
+        if (text := "".join(hit.document.text.casefold().split())) not in seen:
+            seen.add(text)
             yield hit
 
 
-def _sketch(text: str) -> set[int]:
-    """The smallest hashes of a text's runs of words: near copies share nearly all of them."""
-    found = words(text)
-    starts = range(max(1, len(found) - SHINGLE_WORDS + 1))
-    hashes = {zlib.crc32(" ".join(found[at : at + SHINGLE_WORDS]).encode()) for at in starts}
-    return set(sorted(hashes)[:SKETCH_SIZE])
-
-
-def _overlap(first: set[KeyT], second: set[KeyT]) -> float:
+def _overlap(first: set[str], second: set[str]) -> float:
     shared = len(first & second)
     return shared / max(1, len(first) + len(second) - shared)
 
@@ -92,7 +79,7 @@ def varied_sample(hits: Sequence[Hit], seed: int | str) -> list[Document]:
     chance = random.Random(seed)
     merit = [1 / (1 + rank / RANK_AT_HALF_RELEVANCE) for rank in range(len(hits))]
     merit = [relevance + CHANCE_WEIGHT * chance.random() for relevance in merit]
-    vocabularies = [set(words(hit.document.text)) for hit in hits]
+    vocabularies = [set(hit.document.text.lower().split()) for hit in hits]
     likeness = dict.fromkeys(range(len(hits)), 0.0)
     order = []
     while likeness:

@@ -20,7 +20,7 @@ _WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[\u0900-\u0963])+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _STROKES = str.maketrans("łđø", "ldo")
 MAX_TERM_CHARACTERS = 60
-MAX_REMEMBERED = 200_000
+MAX_REMEMBERED = 600_000
 
 
 def words(text: str) -> list[str]:
@@ -29,10 +29,12 @@ def words(text: str) -> list[str]:
 
 def terms(text: str, language: str | None) -> str:
     """The text's terms, with spaces between. A language with no stemmer keeps whole words."""
-    return " ".join(map(_memory(_STEMMERS.get(language or "")).__getitem__, text.split()))
+    memory = _memory(_STEMMERS.get(language or ""))
+    # Bytes split and hash faster than text does.
+    return b" ".join(map(memory.__getitem__, text.encode(errors="replace").split())).decode()
 
 
-class _TermMemory(dict[str, str]):
+class _TermMemory(dict[bytes, bytes]):
     """Most of a text is words seen before, and a look-up is far cheaper than a stemmer."""
 
     def __init__(self, algorithm: str | None) -> None:
@@ -40,10 +42,10 @@ class _TermMemory(dict[str, str]):
         self._stem = Stemmer.Stemmer(algorithm, 0).stemWords if has_stemmer else list
         self._stemming = threading.Lock()
 
-    def __missing__(self, chunk: str) -> str:
+    def __missing__(self, chunk: bytes) -> bytes:
         with self._stemming:
-            stems = self._stem([word[:MAX_TERM_CHARACTERS] for word in words(chunk)])
-        found = _fold(" ".join(stems))
+            stems = self._stem([word[:MAX_TERM_CHARACTERS] for word in words(chunk.decode())])
+        found = _fold(" ".join(stems)).encode()
         if len(self) >= MAX_REMEMBERED:
             self.clear()
         if len(chunk) <= MAX_TERM_CHARACTERS:

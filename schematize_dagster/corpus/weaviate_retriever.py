@@ -83,7 +83,7 @@ class WeaviateRetriever(Retriever):
                 self._examples.setdefault(column_key(known.name), (known.name, None))
         columns = {
             key: [cell_text(found.properties.get(name)) for found in sample]
-            for key, (name, _) in self._examples.items()
+            for key, (name, _) in sorted(self._examples.items())
         }
         text_column = find_text_column(columns, self._settings.text_column, self._name)
         self._text_property = self._examples.pop(text_column)[0]

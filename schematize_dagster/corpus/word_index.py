@@ -16,7 +16,8 @@ from schematize_dagster.progress import Progress
 
 WRITER_BYTES = 64_000_000
 MAX_QUERY_WORDS = 1000
-LANGUAGE_SAMPLE_CHARACTERS = 1000
+FILTER_LOOK_AHEAD = 100
+LANGUAGE_SAMPLE_CHARACTERS = 400
 
 
 class WordIndex:
@@ -66,10 +67,16 @@ class WordIndex:
         wanted = Query.boolean_query(
             [(Occur.Should, self._any_stem(searcher, stems)) for stems in sorted(readings)]
         )
-        if among is not None:
-            allowed = Query.const_score_query(self._among(among), 0.0)
-            wanted = Query.boolean_query([(Occur.Must, wanted), (Occur.Must, allowed)])
-        return _ranked(searcher, wanted, min(top, searcher.num_docs))
+        top = min(top, searcher.num_docs)
+        if among is None:
+            return _ranked(searcher, wanted, top)
+        # A query that lists many keys is slow, but then the best hits mostly pass anyway.
+        best = _ranked(searcher, wanted, min(top * FILTER_LOOK_AHEAD, searcher.num_docs))
+        if len(passed := [hit for hit in best if hit[0] in among]) >= top:
+            return passed[:top]
+        allowed = Query.const_score_query(self._among(among), 0.0)
+        both = Query.boolean_query([(Occur.Must, wanted), (Occur.Must, allowed)])
+        return _ranked(searcher, both, top)
 
     def _any_stem(self, searcher: tantivy.Searcher, stems: tuple[str, ...]) -> Query:
         """One word's stems share a rarity, or a lone foreign document would top every search."""

@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 from schematize_dagster.files.cells import Row, cell_text
@@ -93,6 +93,9 @@ def _regularity(sample: str, separator: str) -> float:
 
 def _is_sentence(cells: list[str], separator: str, sample: str) -> bool:
     """In a list of one column, `Was it sold, or given away?` is one cell."""
-    text = f"{separator} ".join(cells)
-    is_wordy = text.endswith(("?", ".")) or any(len(cell.split()) > 3 for cell in cells)
-    return separator in ",;" and is_wordy and text in sample
+    is_wordy = cells[-1].endswith(("?", ".")) or any(len(cell.split()) > 3 for cell in cells)
+    is_punctuation = (
+        f"{left}{separator} {right}" in sample or re.fullmatch(r"\d{4}", left[-1:] + right[:3])
+        for left, right in pairwise(cells)
+    )
+    return separator in ",;" and is_wordy and all(is_punctuation)

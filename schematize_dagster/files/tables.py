@@ -114,7 +114,8 @@ def _header_position(rows: list[Row], expected: set[str]) -> int:
     ]
     if max(known) > 1:
         return known.index(max(known))
-    named = [position for position in wide if known[position]]
+    several = [position for position, width in enumerate(widths) if width > 1]
+    named = [position for position in wide + several if known[position]]
     # Only pandas' index column goes without a name; a row of group names has more gaps.
     whole = [position for position in wide if all(rows[position].cells[1:])]
     return (named or [position for position in whole if position <= wide[0] + 1] or wide)[0]

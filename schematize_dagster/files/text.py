@@ -49,9 +49,11 @@ def decode(data: bytes, *, source: Path | str, declared: str | None = None) -> s
 def tidy(text: str) -> str:
     """One spelling of line ends and accents, and nothing that UTF-8 can't hold."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").replace("\ufeff", "")
-    if text.isascii():
-        return text
-    return unicodedata.normalize("NFC", _SURROGATE.sub("\ufffd", text))
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        text = _SURROGATE.sub("\ufffd", text)
+    return unicodedata.normalize("NFC", text)
 
 
 def read_lines(path: Path) -> Iterator[str]:

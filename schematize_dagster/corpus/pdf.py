@@ -1,0 +1,56 @@
+"""The text layer of a PDF file."""
+
+import logging
+import re
+from pathlib import Path
+
+from schematize_dagster.files.limits import (
+    MAX_FILE_BYTES,
+    MAX_TEXT_BYTES,
+    UnreadableFile,
+    check_file,
+    too_large,
+)
+
+OCR_CURE = "Add a text layer with OCR, for example with `ocrmypdf`."
+# A scan may still carry a stamp or a page number as text.
+MIN_CHARACTERS_ON_A_PAGE = 100
+_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
+_COMPOUND = re.compile(r"\b\w+-\w+")
+_BROKEN_WORD = re.compile(r"\b([^\W\d]+)[-\xad]\n([^\W\d]+)")
+
+
+def pdf_text(path: Path) -> str:
+    from pypdf import PdfReader
+
+    check_file(path, MAX_FILE_BYTES)
+    # It warns of each flaw that it works around, naming no file.
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    with PdfReader(path) as pdf:
+        if pdf.is_encrypted and not pdf.decrypt(""):
+            raise UnreadableFile(path, "it is encrypted", "Save a copy without the password.")
+        pages, size, scanned = [], 0, 0
+        for page in pdf.pages:
+            pages.append(page.extract_text().strip())
+            scanned += len(pages[-1]) < MIN_CHARACTERS_ON_A_PAGE and len(page.images) > 0
+            if (size := size + len(pages[-1])) > MAX_TEXT_BYTES:
+                raise too_large(path, "its text comes to", MAX_TEXT_BYTES)
+    if not size:
+        raise UnreadableFile(path, "it is a scan with no text layer", OCR_CURE)
+    if scanned * 2 > len(pages):
+        reason = f"it is a scan with no text layer on {scanned} of its {len(pages)} pages"
+        raise UnreadableFile(path, reason, OCR_CURE)
+    lines = (line.rstrip() for line in "\n\n".join(pages).split("\n"))
+    return _rejoined("\n".join(lines).translate(_LIGATURES))
+
+
+def _rejoined(text: str) -> str:
+    """Mends words broken at a line's end. A hyphen stays where the text has it elsewhere too."""
+    compounds = {word.lower() for word in _COMPOUND.findall(text)}
+
+    def mend(broken: re.Match[str]) -> str:
+        head, tail = broken.groups()
+        keeps_hyphen = f"{head}-{tail}".lower() in compounds or not tail[0].islower()
+        return f"{head}-{tail}" if keeps_hyphen else head + tail
+
+    return _BROKEN_WORD.sub(mend, text)

@@ -1,0 +1,77 @@
+import datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from schematize_dagster.corpus.filters import matches, parse_filters
+from schematize_dagster.errors import InputError
+
+
+def passes(wanted, value):
+    return matches(parse_filters({"x": wanted}), "d1", {"x": value})
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        *("2014-01-31", "2014-01-31T23:59:00+01:00", "31.01.2014", "31/01/2014", "1/31/2014"),
+        *("2014/01/31", "31 Jan 2014", "January 31, 2014", datetime.date(2014, 1, 31)),
+    ],
+)
+def test_a_date_is_the_same_in_any_spelling(value):
+    assert passes("2014-01-31", value)
+    assert passes({"from": "2014-01-31", "to": "2014-01"}, value)
+    assert not passes({"to": 2013}, value)
+
+
+@pytest.mark.parametrize("value", ["1234.5", "1234,5", "1 234,5", "1,234.5", "1.234,5", "1.2345e3"])
+def test_a_number_is_the_same_in_any_spelling(value):
+    assert passes({"from": 999, "to": 1234.5}, value)
+    assert not passes({"from": 1235}, value)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "value", "expected"),
+    [
+        (True, "TRUE", True),
+        ("0042", "42", False),
+        (30, "30.0", True),
+        ({"from": 0}, "0", True),
+        ({"from": 0}, "n/a", False),
+        ({"to": 2014}, None, False),
+        ({"from": "2014-06"}, "2015", True),
+    ],
+)
+def test_edges(wanted, value, expected):
+    assert passes(wanted, value) is expected
+
+
+@pytest.mark.parametrize(
+    ("wanted", "value", "message"),
+    [
+        ({"from": 2014}, "01/02/2014", "document d1, `01/02/2014` may have the day or the month"),
+        ({"from": 10}, "1,234", "decimal or a thousands mark"),
+        ({"from": 10}, "4.000", "decimal or a thousands mark"),
+        ({"from": "2014-01-01"}, "41670", "`41670` is not a date"),
+        ({"from": 10}, "12 zł", "is not a number"),
+        ({"from": "soon"}, "1", "neither a date"),
+        ({"from": 2015, "to": "2014-06"}, "1", "ends before it starts"),
+        ({"form": 1}, "1", "takes `from`, `to` or both"),
+        ([], "1", "needs a value"),
+    ],
+)
+def test_nothing_is_guessed(wanted, value, message):
+    with pytest.raises(InputError, match=message):
+        passes(wanted, value)
+
+
+def test_a_day_count_is_not_taken_for_a_late_year():
+    with pytest.raises(InputError, match="spreadsheet's day count"):
+        matches(parse_filters({"date": {"from": 2015}}), "d1", {"date": "41753"})
+
+
+@given(st.lists(st.dates(min_value=datetime.date(1000, 1, 1)), min_size=3, max_size=3))
+def test_a_range_of_dates_agrees_with_the_calendar(days):
+    low, high = sorted(days[:2])
+    assert passes({"from": low, "to": high}, days[2]) == (low <= days[2] <= high)

@@ -1,0 +1,148 @@
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from schematize_dagster.corpus import sources
+from schematize_dagster.corpus.opening import corpus_fingerprint
+from schematize_dagster.corpus.settings import CorpusSettings
+from schematize_dagster.errors import InputError
+from tests.support.documents import found_ids, open_at, write_files
+
+TEXTS = {
+    "a.txt": "The defendants were convicted of selling narcotics to children.",
+    "b.txt": "The surgeon operated on the wrong knee of the patient.",
+    "pl/c.txt": "Powódka żądała zadośćuczynienia za naruszenie dóbr osobistych.",
+}
+# Reports after every document, and is killed on the second report that starts with argv[2].
+INDEXER = """
+import os, pathlib, signal, sys
+from schematize_dagster.corpus import opening, pace, settings
+pace.CHECKPOINT_SECONDS = 0
+root, seen = pathlib.Path(sys.argv[1]), []
+def progress(message):
+    seen.extend([message] if message.startswith(sys.argv[2]) else [])
+    if len(seen) == 2:
+        os.kill(os.getpid(), signal.SIGKILL)
+chosen = settings.CorpusSettings(path="c", language="en")
+print(len(opening.open_corpus(chosen, root, root / ".index", progress).search("the")))
+"""
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return write_files(tmp_path / "c", TEXTS)
+
+
+@pytest.fixture
+def files_read(monkeypatch):
+    names, read = [], sources.read_document
+    monkeypatch.setattr(sources, "read_document", lambda p: names.append(p.name) or read(p))
+    return names
+
+
+def indexer(root, stop_at):
+    return subprocess.Popen([sys.executable, "-c", INDEXER, root, stop_at], stdout=subprocess.PIPE)
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("CONVICTIONS defendant", "a.txt"),
+        ("zadośćuczynieniem", "pl/c.txt"),
+        ("zadoscuczynienie", "pl/c.txt"),
+        ("powo\u0301dki", "pl/c.txt"),
+    ],
+)
+def test_each_document_is_stemmed_for_its_language(tmp_path, folder, query, expected):
+    assert found_ids(open_at(tmp_path, path="c"), query) == [expected]
+
+
+def test_a_narrow_filter_reaches_past_the_best_hits(tmp_path):
+    rows = "".join(f"{n},{n},appeal appeal\n" for n in range(150))
+    write_files(tmp_path, {"c.csv": f"id,n,text\n{rows}last,999,one appeal among many words"})
+    assert found_ids(open_at(tmp_path, path="c.csv"), "appeal", 1, {"n": 999}) == ["last"]
+
+
+def test_the_index_follows_its_files_and_reads_only_what_changed(tmp_path, folder, files_read):
+    open_at(tmp_path, path="c")
+    files_read.clear()
+    said = []
+    open_at(tmp_path, said.append, path="c")
+    assert files_read == said == []
+
+    (folder / "a.txt").unlink()
+    before = (folder / "b.txt").stat()
+    write_files(folder, {"b.txt": TEXTS["b.txt"].replace("knee", "foot"), "d.txt": "A knee."})
+    os.utime(folder / "b.txt", ns=(before.st_atime_ns, before.st_mtime_ns))
+    retriever = open_at(tmp_path, said.append, path="c")
+    assert files_read == ["b.txt", "d.txt"]
+    assert "Indexing 2 documents, removing 2" in said
+    found = [found_ids(retriever, word) for word in ("narcotics", "foot", "knee")]
+    assert found == [[], ["b.txt"], ["d.txt"]]
+
+
+@pytest.mark.parametrize(("stop_at", "left"), [("Reading", ["b.txt", "c.txt"]), ("Indexed", [])])
+def test_a_killed_indexing_goes_on(tmp_path, folder, files_read, stop_at, left):
+    assert indexer(tmp_path, stop_at).wait() == -signal.SIGKILL
+    said = []
+    retriever = open_at(tmp_path, said.append, path="c", language="en")
+    assert files_read == left
+    assert f"Indexing {3 if left else 1} document" in " ".join(said)
+    assert sorted(found_ids(retriever, "narcotics knee osobistych")) == list(TEXTS)
+
+
+def test_processes_can_open_one_index_at_once(tmp_path, folder):
+    processes = [indexer(tmp_path, "never") for _ in range(3)]
+    assert [process.communicate()[0].strip() for process in processes] == [b"2"] * 3
+
+
+@pytest.mark.parametrize("pattern", ["catalog.sqlite", "meta.json", "*.idx"])
+def test_a_damaged_index_is_built_again(tmp_path, folder, pattern):
+    open_at(tmp_path, path="c")
+    next((tmp_path / ".index").rglob(pattern)).write_bytes(b"damaged" * 100)
+    assert found_ids(open_at(tmp_path, path="c"), "knee") == ["b.txt"]
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [(None, "does not exist"), ({}, "is empty"), ({"a.doc": "x"}, "a.doc: it is a legacy")],
+)
+def test_a_corpus_without_documents_is_one_plain_error(tmp_path, files, message):
+    if files is not None:
+        write_files(tmp_path / "c", files).mkdir(exist_ok=True)
+    with pytest.raises(InputError, match=message):
+        open_at(tmp_path, path="c")
+
+
+def test_a_study_among_its_documents_leaves_out_its_own_files(folder):
+    write_files(folder, {"schematize.yaml": "", "results/p/report.html": "<p>A report"})
+    assert open_at(folder, path=".").ids() == list(TEXTS)
+
+
+def test_the_fingerprint_follows_content_and_not_place(tmp_path, folder):
+    def fingerprint(root=tmp_path, **settings):
+        return corpus_fingerprint(CorpusSettings(path="c", **settings), root)
+
+    shutil.copytree(folder, tmp_path / "clone" / "c", copy_function=shutil.copy)
+    seen = [fingerprint(), fingerprint(hybrid=True)]
+    assert fingerprint(tmp_path / "clone") == seen[0]
+    for change in ({"a.txt": TEXTS["a.txt"].upper()}, {"new.txt": "New"}):
+        write_files(folder, change)
+        seen.append(fingerprint())
+    shutil.rmtree(folder)
+    assert len({*seen, fingerprint()}) == 5
+
+
+def test_hybrid_search_finds_by_meaning(tmp_path, folder):
+    assert found_ids(open_at(tmp_path, path="c"), "medical malpractice") == []
+    try:
+        retriever = open_at(tmp_path, path="c", hybrid=True)
+    except InputError as error:
+        pytest.skip(str(error))
+    assert found_ids(retriever, "medical malpractice", top=1) == ["b.txt"]
+    assert found_ids(retriever, "drug dealers", top=1) == ["a.txt"]
+    assert found_ids(retriever, "drug dealers", filters={"folder": "pl"}) == ["pl/c.txt"]

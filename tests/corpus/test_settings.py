@@ -1,0 +1,56 @@
+# ruff: noqa: E501
+import re
+from pathlib import Path
+
+import pytest
+
+from schematize_dagster.corpus.settings import CorpusSettings, FilterSettings
+from schematize_dagster.errors import InputError
+from schematize_dagster.files.yaml_records import parse_yaml
+from schematize_dagster.records import Record
+
+
+class Holder(Record):
+    corpora: dict[str, CorpusSettings] = {}  # noqa: RUF012
+    filters: FilterSettings = {}  # noqa: RUF012
+
+
+def corpus(text):
+    return parse_yaml(f"corpora:\n  a: {text}", Holder, source="s.yaml").corpora["a"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("judgments/", {"path": "judgments/"}),
+        ("{dataset: a/b, revision: 007, limit: 5}", {"dataset": "a/b", "revision": "007", "limit": 5}),
+        ("{dataset: {name: a/b, split: test}}", {"dataset": "a/b", "split": "test"}),
+        ("{weaviate: {collection: J, grpc_port: 1}}", {"weaviate": "J", "grpc_port": 1}),
+    ],
+)  # fmt: skip
+def test_natural_spellings_load(text, expected):
+    assert corpus(text) == CorpusSettings(**expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("{}", "exactly one of"),
+        ("{path: a, dataset: b}", "exactly one of"),
+        ("{path: a, split: b}", "`split` is not an option of a `path` corpus"),
+        ("{pth: a}", "Did you mean `path`"),
+        ("{dataset: {name: a, splt: b}}", "Did you mean `split`"),
+        ("{weaviate: J, api_key_env: sk-123}", "never the key itself"),
+    ],
+)
+def test_a_mistake_names_its_line(text, message):
+    with pytest.raises(InputError, match=f"s.yaml, line 2: .*{message}"):
+        corpus(text)
+
+
+def test_the_examples_in_the_docs_load():
+    page = (Path(__file__).parents[2] / "docs" / "corpora.md").read_text("utf-8")
+    blocks = re.findall(r"```yaml\n.*?^((?:corpora|filters):.*?)```", page, re.S | re.M)
+    loaded = [parse_yaml(block, Holder, source="docs") for block in blocks]
+    assert len(loaded) == page.count("```yaml")
+    assert all(holder.corpora or holder.filters for holder in loaded)

@@ -1,0 +1,119 @@
+import json
+import os
+from contextlib import closing
+from itertools import islice
+
+import pytest
+
+from schematize_dagster.errors import InputError
+from tests.support.documents import found_ids, open_at
+
+OBJECTS = [{"fullText": f"Ruling number{n}", "year": 2000 + n % 2} for n in range(6)]
+
+
+@pytest.fixture
+def serve():
+    from tests.support.weaviate_server import WeaviateStandIn
+
+    return lambda objects=OBJECTS, **options: WeaviateStandIn(objects, **options)
+
+
+def test_paging_gets_past_the_servers_cap(serve, tmp_path):
+    objects = [{"text": f"Ruling {n}", "year": 2000 + n % 10} for n in range(1200)]
+    with (
+        serve(objects, max_results=1000) as server,
+        closing(open_at(tmp_path, **server.settings)) as retriever,
+    ):
+        assert retriever.ids() == [str(key) for key in server.objects]
+        assert len({found.text for found in retriever.documents({"year": {"from": 2001}})}) == 1080
+        assert len(set(found_ids(retriever, "ruling", top=120))) == 120
+
+
+def test_the_variables_name_the_server_and_its_key(serve, tmp_path, monkeypatch):
+    with serve(api_key="secret-key") as server:
+        monkeypatch.setenv("WV_URL", "127.0.0.1")
+        monkeypatch.setenv("WV_PORT", str(server.port))
+        monkeypatch.setenv("WV_GRPC_PORT", str(server.grpc_port))
+        monkeypatch.setenv("WV_API_KEY", "secret-key")
+        with closing(open_at(tmp_path, weaviate="judgments")) as retriever:
+            assert retriever.search("number3")[0].document.text == "Ruling number3"
+
+
+def test_a_wrong_key_is_named_by_its_variable_only(serve, tmp_path, monkeypatch):
+    with serve(api_key="secret-key") as server:
+        with pytest.raises(InputError, match="MY_KEY is not set"):
+            open_at(tmp_path, **server.settings, api_key_env="MY_KEY")
+        monkeypatch.setenv("MY_KEY", "wrong-key")
+        with pytest.raises(InputError, match=r"refused the API key.*MY_KEY") as raised:
+            open_at(tmp_path, **server.settings, api_key_env="MY_KEY")
+    assert "wrong-key" not in str(raised.value)
+
+
+def test_the_target_vector_and_the_filter_reach_the_server(serve, tmp_path):
+    with serve(vectors=["base", "fast"]) as server:
+        with closing(open_at(tmp_path, **server.settings, target_vector="fast")) as retriever:
+            assert len(retriever.search("ruling", 10, {"year": 2001})) == 3
+        request = server.requests[-1]
+        assert list(request.hybrid_search.targets.target_vectors) == ["fast"]
+        assert request.filters.value_int == 2001
+        with (
+            closing(open_at(tmp_path, **server.settings)) as retriever,
+            pytest.raises(InputError, match="target_vector"),
+        ):
+            retriever.search("ruling")
+
+
+def test_without_a_vectorizer_hybrid_search_is_tried_once(serve, tmp_path):
+    said = []
+    with (
+        serve(vectors=[]) as server,
+        closing(open_at(tmp_path, said.append, **server.settings)) as retriever,
+    ):
+        assert [len(retriever.search("ruling")) for _ in range(2)] == [6, 6]
+    assert sum(request.HasField("hybrid_search") for request in server.requests) == 1
+    assert "BM25" in said[0]
+
+
+def test_duplicate_ids_and_empty_texts_are_reported(serve, tmp_path):
+    objects = [{"ref": ref, "text": text} for ref, text in ["ax", "ax", "by", ("c", None)]]
+    with (
+        serve(objects) as server,
+        closing(open_at(tmp_path, **server.settings, id_column="ref")) as retriever,
+    ):
+        assert [document.id for document in retriever.documents()] == ["a", "b"]
+        assert [item.reason for item in retriever.skipped] == [
+            "duplicate id `a`",
+            "its `text` is empty",
+        ]
+
+
+def test_each_wrong_setting_gives_a_plain_message(serve, tmp_path):
+    with pytest.raises(InputError, match="WV_URL"):
+        open_at(tmp_path, weaviate="Judgments")
+    with serve([]) as server, pytest.raises(InputError, match="is empty"):
+        open_at(tmp_path, **server.settings)
+    with serve() as server:
+        with pytest.raises(InputError, match="could not find class Other"):
+            open_at(tmp_path, **server.settings | {"weaviate": "Other"})
+        with pytest.raises(InputError, match=r"no column `body`.*fulltext, year"):
+            open_at(tmp_path, **server.settings, text_column="body")
+        server.stop_grpc()
+        with pytest.raises(InputError, match="gRPC port"):
+            open_at(tmp_path, **server.settings)
+    with pytest.raises(InputError, match="Check that it is running"):
+        open_at(tmp_path, **server.settings)
+
+
+@pytest.mark.skipif(
+    "SCHEMATIZE_LIVE_WEAVIATE" not in os.environ,
+    reason="set SCHEMATIZE_LIVE_WEAVIATE to a corpus's settings, as JSON",
+)
+def test_a_live_server(tmp_path):
+    """Only reads."""
+    settings = json.loads(os.environ["SCHEMATIZE_LIVE_WEAVIATE"])
+    with closing(open_at(tmp_path, **settings)) as retriever:
+        documents = list(islice(retriever.documents(), 60))
+        assert [found.id for found in documents] == sorted({found.id for found in documents})
+        first = documents[0]
+        assert retriever.get(first.id) == first
+        assert first.id in found_ids(retriever, " ".join(first.text.split()[:200]), top=100)
