@@ -6,17 +6,22 @@ from dataclasses import dataclass
 from typing import Any
 
 import dagster as dg
+from dagster._core.definitions.job_base import InMemoryJob
+from dagster._core.execution.execute_in_process import core_execute_in_process
+from dagster._core.storage.tags import REPOSITORY_LABEL_TAG
 
 from schematize_dagster import errors
-from schematize_dagster.automation.instance import PROVIDER_TAG
+from schematize_dagster.automation.liveness import sign_of_life
+from schematize_dagster.automation.providers import PROVIDER_TAG, provider_of
 from schematize_dagster.errors import SchematizeError
 from schematize_dagster.resources.partitions import partition_key, register_partitions
-from schematize_dagster.study.cells import Cell
 from schematize_dagster.study.folder import Study
 from schematize_dagster.study.steps import Owner
 
 # The run's log is in the UI; a terminal shows only progress.
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+# The code location of workspace.yaml. A job's page lists only the runs that name it.
+_IN_THE_UI = {REPOSITORY_LABEL_TAG: "__repository__@schematize"}
 
 
 @dataclass(frozen=True)
@@ -24,11 +29,6 @@ class Outcome:
     # None for a job without partitions.
     owner: Owner | None
     error: SchematizeError | None = None
-
-
-def provider_of(study: Study, owner: Owner | None) -> str:
-    name = owner.backbone if isinstance(owner, Cell) else study.settings.interviewer_name
-    return study.backbone(name).provider
 
 
 def run_job(
@@ -40,14 +40,20 @@ def run_job(
 ) -> Iterator[Outcome]:
     """One run per owner, side by side within each provider's limit. Yields each as it ends."""
     register_partitions(instance, filter(None, owners))
+    config = {**_QUIET, **(run_config or job.run_config or {})}
 
-    def run(owner: Owner | None) -> Outcome:
-        result = job.execute_in_process(
-            run_config={**_QUIET, **(run_config or {})},
-            instance=instance,
-            partition_key=partition_key(owner) if owner else None,
-            tags={PROVIDER_TAG: provider_of(study, owner)},
+    def run(owner: Owner | None, tags: dict[str, str]) -> Outcome:
+        tags = tags | _IN_THE_UI | {PROVIDER_TAG: provider_of(study, owner)}
+        if owner:
+            tags |= job.get_tags_for_partition_key(partition_key(owner), None)
+        # `job.execute_in_process` would build and snapshot the job anew for each run.
+        result = core_execute_in_process(
+            config,
+            InMemoryJob(job),
+            instance,
+            output_capturing_enabled=False,
             raise_on_error=False,
+            run_tags=tags,
         )
         return Outcome(owner, None if result.success else failure_of(instance, result.run_id))
 
@@ -55,9 +61,10 @@ def run_job(
     providers = {provider_of(study, owner) for owner in owners}
     pools = {name: ThreadPoolExecutor(study.settings.runs_per_provider) for name in providers}
     try:
-        futures = [pools[provider_of(study, owner)].submit(run, owner) for owner in owners]
-        for future in as_completed(futures):
-            yield future.result()
+        with sign_of_life(instance) as tags:
+            futures = [pools[provider_of(study, own)].submit(run, own, tags) for own in owners]
+            for future in as_completed(futures):
+                yield future.result()
     finally:
         for pool in pools.values():
             pool.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,150 @@
+"""The jobs that take the user's words in a Launchpad. The `go_on` sensor launches what follows."""
+
+from typing import Any
+
+import dagster as dg
+from pydantic import Field
+
+from schematize_dagster.assets.problem import unrecorded_changes
+from schematize_dagster.assets.waiting import go_on_with
+from schematize_dagster.automation.planning import in_progress, needing_work
+from schematize_dagster.automation.providers import CALLS_NO_MODEL
+from schematize_dagster.automation.served import served_study
+from schematize_dagster.errors import InputError
+from schematize_dagster.method.pdh import Questionnaire, Turn
+from schematize_dagster.method.variants import FULL
+from schematize_dagster.resources.partitions import PROBLEMS, register_partitions
+from schematize_dagster.resources.study import StudyResource
+from schematize_dagster.study.dialogue import save_dialogue
+from schematize_dagster.study.folder import Study
+from schematize_dagster.study.scaffold import create_problem, name_for
+from schematize_dagster.study.steps import find_step
+
+
+class NewProblem(dg.Config):
+    request: str = Field(description="What you want to find out, in your own words.")
+    name: str = Field(default="", description="Default: the request's first words.")
+    language: str = Field(default="", description="Of the schema. Default: that of the request.")
+    domain: str = Field(default="law", description="law, tax or general.")
+    corpus: str = Field(default="", description="Default: `default`, or else the first.")
+
+
+@dg.op
+def new_problem(context: dg.OpExecutionContext, config: NewProblem, study: StudyResource) -> None:
+    """Writes `problems/<name>.yaml`."""
+    name = config.name.strip() or name_for(config.request)
+    create_problem(
+        study.open(),
+        name,
+        config.request,
+        language=config.language or None,
+        domain=config.domain,
+        corpus=config.corpus or None,
+    )
+    register_partitions(context.instance, [name])
+    folder = Study(study.study)
+    if folder.settings.method.pdh:
+        go_on_with(context, folder.cells([name]))
+        context.log.info(f"Added {name}. Its questions will be in the job answer_questions.")
+    else:
+        context.log.info(f"Added {name}. The study asks no questions: launch the job fill_cells.")
+
+
+@dg.job(
+    config={"ops": {"new_problem": {"config": {"request": "", "name": ""}}}}, tags=CALLS_NO_MODEL
+)
+def add_problem() -> None:
+    """Start here: write your request in the Launchpad. Its clarifying questions follow."""
+    new_problem()
+
+
+class Answer(dg.Config):
+    question: str
+    # Named to sort after `question`. Any, since YAML does not read `yes` or `2020` as text.
+    your_answer: Any = Field(default="", description="A blank keeps what was filled in.")
+
+    def text(self) -> str:
+        given = self.your_answer
+        if isinstance(given, bool):
+            return "Yes" if given else "No"
+        if isinstance(given, list | dict):
+            raise InputError(f"Put the answer to `{self.question}` in quotes.")
+        return "" if given is None else str(given).strip()
+
+
+class Answers(dg.Config):
+    answers: list[Answer]
+    then_generate_on: list[str] = Field(description="Backbones. With none, nothing is spent.")
+
+
+@dg.op
+def dialogue(context: dg.OpExecutionContext, config: Answers, study: StudyResource) -> None:
+    """Saves the answers in the problem's file."""
+    name, folder = context.partition_key, study.open()
+    cells = folder.cells([name], config.then_generate_on) if config.then_generate_on else []
+    offered = {turn.question: turn.answer for turn in _offered_turns(folder, name)}
+    turns = [
+        Turn(question=given.question, answer=given.text() or offered.get(given.question, ""))
+        for given in config.answers
+    ]
+    if not turns:
+        raise InputError(
+            f"There is no answer to save. If `{name}` has no questions yet, launch the job "
+            "clarify for it; then choose it again in this Launchpad."
+        )
+    save_dialogue(folder.problem_paths[name], turns)
+    for event in unrecorded_changes(context.instance, name, Study(study.study).problem(name)):
+        context.log_event(event)
+    go_on_with(context, cells)
+
+
+def _offered_turns(study: Study, name: str) -> tuple[Turn, ...]:
+    """The saved answers, or else the suggested ones."""
+    if exchange := study.problem(name).exchange:
+        return exchange.turns
+    asked = find_step(study, name, "clarifying_questions", Questionnaire)
+    return asked.answered().turns if asked else ()
+
+
+@dg.partitioned_config(partitions_def=PROBLEMS)
+def _filled_in(name: str) -> dict[str, Any]:
+    study = served_study()
+    turns = _offered_turns(study, name)
+    config = {
+        "answers": [{"question": turn.question, "your_answer": turn.answer} for turn in turns],
+        "then_generate_on": list(study.settings.backbones),
+    }
+    return {"ops": {"dialogue": {"config": config}}}
+
+
+@dg.job(config=_filled_in, tags=CALLS_NO_MODEL)
+def answer_questions() -> None:
+    """Choose a problem in the Launchpad, and edit the answers. Generation then goes on."""
+    dialogue()
+
+
+class CellChoice(dg.Config):
+    problems: list[str] = Field(default=[], description="Default: all.")
+    backbones: list[str] = Field(default=[], description="Default: all.")
+    variants: list[str] = Field(
+        default=[FULL], description="Variants, or the sets baselines, ablations, grid and repeats."
+    )
+
+
+@dg.op
+def cells(context: dg.OpExecutionContext, config: CellChoice, study: StudyResource) -> None:
+    """Finds those of the chosen cells that need a run."""
+    folder, is_busy = study.open(), in_progress(context.instance)
+    chosen = folder.cells(config.problems, config.backbones, config.variants)
+    due = needing_work(folder, (cell for cell in chosen if not is_busy(cell)), context.log.warning)
+    go_on_with(context, due)
+    context.log.info(
+        f"{len(due)} of {len(chosen)} cell(s) go on. Those that are fresh, in progress or waiting "
+        "for answers are left alone."
+    )
+
+
+@dg.job(config={"ops": {"cells": {"config": CellChoice().model_dump()}}}, tags=CALLS_NO_MODEL)
+def fill_cells() -> None:
+    """Generates the missing and stale cells among those that the Launchpad names, variants too."""
+    cells()

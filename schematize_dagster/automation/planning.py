@@ -1,0 +1,34 @@
+"""Which runs cells still need. The schedule, the sensor and the batch job all ask here."""
+
+from collections.abc import Callable, Iterable
+
+import dagster as dg
+
+from schematize_dagster.automation.liveness import UNFINISHED, end_dead_runs
+from schematize_dagster.automation.providers import owner_of_run
+from schematize_dagster.errors import SchematizeError
+from schematize_dagster.progress import Progress
+from schematize_dagster.study.cells import Cell
+from schematize_dagster.study.folder import Study
+from schematize_dagster.study.status import cell_state
+
+
+def in_progress(instance: dg.DagsterInstance) -> Callable[[Cell], bool]:
+    """Tells whether a run, from the UI or a command, is at work on a cell or on its problem."""
+    end_dead_runs(instance)
+    busy = {owner_of_run(run) for run in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED))}
+    return lambda cell: cell in busy or cell.problem in busy
+
+
+def needing_work(study: Study, cells: Iterable[Cell], warn: Progress) -> list[Cell]:
+    """Those that are neither fresh nor waiting for answers. Faulty ones are named, and left out."""
+    needing, faults = [], {}
+    for cell in cells:
+        try:
+            if cell_state(study, cell) not in ("fresh", "waiting"):
+                needing.append(cell)
+        except SchematizeError as error:
+            faults[str(error)] = None
+    for fault in faults:
+        warn(fault)
+    return needing

@@ -1,0 +1,1 @@
+"""Serving Dagster's UI and daemon for one study."""
