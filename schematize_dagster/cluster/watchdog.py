@@ -10,7 +10,6 @@ from typing import NoReturn
 import dagster as dg
 from celery import Celery
 from dagster._core.launcher import LaunchRunContext
-from dagster._daemon.monitoring import count_resume_run_attempts
 from dagster_celery.tags import DAGSTER_CELERY_TASK_ID_TAG
 from kombu.exceptions import ChannelError
 
@@ -70,7 +69,7 @@ class Watchdog:
         run = self._instance.get_run_by_id(run_id)
         if run is None or run.is_finished:
             return
-        resumes = count_resume_run_attempts(self._instance, run_id)
+        resumes = self._instance.count_resume_run_attempts(run_id)
         if run.status is dg.DagsterRunStatus.CANCELING:
             self._instance.report_run_canceled(run)
         elif run.status is dg.DagsterRunStatus.STARTING:

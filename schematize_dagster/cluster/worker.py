@@ -30,6 +30,8 @@ class _LockedRun(Task):  # type: ignore[misc]
     """Dagster's task, under its run's lock. A task that was sent twice is executed once."""
 
     def __call__(self, **arguments: Any) -> Any:
+        # Ctrl-C at the worker's terminal lets its runs finish; Dagster would fail them.
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         (packed,) = arguments.values()
         run_id = cast(Any, unpack_value(packed)).run_id
         is_resume = self.name == TASK_RESUME_JOB_NAME
