@@ -1,6 +1,7 @@
 """Dagster's settings for a study that has a cluster."""
 
 import os
+import warnings
 from typing import Any
 
 from schematize_dagster.errors import SchematizeError
@@ -15,7 +16,7 @@ REDIS_TIMEOUT_S = 10
 # Redis hands a task to a second worker after this long. Ours are watched, so it need not.
 REDELIVERY_S = 7 * 24 * 3600
 
-_ONE_MACHINE = ("run_storage", "event_log_storage", "schedule_storage", "run_monitoring")
+_STORAGE = "schematize_dagster.cluster.storage"
 
 
 def on_cluster(study: Study, settings: dict[str, Any]) -> dict[str, Any]:
@@ -26,6 +27,8 @@ def on_cluster(study: Study, settings: dict[str, Any]) -> dict[str, Any]:
     _check_redis(cluster)
     os.environ[POSTGRES_VARIABLE] = cluster.postgres_url()
     os.environ[REDIS_VARIABLE] = cluster.redis_url()
+    # The launcher declares its task again for every run, and Celery remarks on that.
+    warnings.filterwarnings("ignore", message="Task name .* is already registered")
     launcher = {
         "broker": {"env": REDIS_VARIABLE},
         "backend": {"env": REDIS_VARIABLE},
@@ -35,14 +38,19 @@ def on_cluster(study: Study, settings: dict[str, Any]) -> dict[str, Any]:
             "task_ignore_result": True,
         },
     }
-    return {key: value for key, value in settings.items() if key not in _ONE_MACHINE} | {
-        "storage": {"postgres": {"postgres_url": {"env": POSTGRES_VARIABLE}}},
-        "run_launcher": {
-            "module": "dagster_celery.launcher",
-            "class": "CeleryRunLauncher",
-            "config": launcher,
-        },
+    database = {"postgres_url": {"env": POSTGRES_VARIABLE}}
+    return settings | {
+        "run_storage": _component(_STORAGE, "RunStorage", database),
+        "event_log_storage": _component(_STORAGE, "EventLogStorage", database),
+        "schedule_storage": _component("dagster_postgres", "PostgresScheduleStorage", database),
+        "run_launcher": _component("dagster_celery.launcher", "CeleryRunLauncher", launcher),
+        # It would fail a run that waits for a free worker. The workers' watchdog does its job.
+        "run_monitoring": {"enabled": False},
     }
+
+
+def _component(module: str, name: str, config: dict[str, Any]) -> dict[str, Any]:
+    return {"module": module, "class": name, "config": config}
 
 
 def _check_redis(cluster: ClusterSettings) -> None:

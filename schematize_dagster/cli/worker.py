@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
+from schematize_dagster.cli.batch import Batch
 from schematize_dagster.cli.options import HERE, StudyOption
-from schematize_dagster.cli.output import note
 from schematize_dagster.errors import InputError
 from schematize_dagster.study.folder import SETTINGS_FILE, Study
 from schematize_dagster.study.services import call_store
@@ -18,14 +18,18 @@ def worker(
     ] = 4,
 ) -> None:
     """Execute the study's runs on this machine, as part of its cluster, until stopped."""
-    folder = Study(study)
-    if folder.settings.cluster is None:
+    with Batch(study) as batch:
+        _serve(batch.study, runs)
+
+
+def _serve(study: Study, runs: int) -> None:
+    if study.settings.cluster is None:
         raise InputError(
             f"The study has no cluster. In {SETTINGS_FILE}, add `cluster: {{postgres: "
             "postgresql://user@host/database, redis: redis://host}`."
         )
     # This says so plainly if the `cluster` extra is missing, which the import would not.
-    call_store(folder)
+    call_store(study)
     from schematize_dagster.cluster.worker import serve
 
-    serve(folder, runs, note)
+    serve(study, runs)

@@ -12,8 +12,8 @@ from dagster._core.definitions.reconstruct import ReconstructableRepository
 from kombu.exceptions import OperationalError
 
 from schematize_dagster.automation.extraction_job import extract
-from schematize_dagster.automation.instance import PROVIDER_TAG
-from schematize_dagster.automation.launching import Outcome, failure_of, provider_of
+from schematize_dagster.automation.launching import _IN_THE_UI, _QUIET, Outcome, failure_of
+from schematize_dagster.automation.providers import PROVIDER_TAG, provider_of
 from schematize_dagster.automation.shard_job import extract_shard
 from schematize_dagster.cluster.sharding import shard_configs
 from schematize_dagster.cluster.watchdog import has_workers
@@ -26,7 +26,9 @@ from schematize_dagster.study.services import call_store
 from schematize_dagster.study.steps import Owner
 
 POLL_S = 0.5
-_DEFINITIONS = ReconstructableRepository.for_module("schematize_dagster.definitions", "defs")
+DEFINITIONS_MODULE = "schematize_dagster.definitions"
+
+_DEFINITIONS = ReconstructableRepository.for_module(DEFINITIONS_MODULE, "defs")
 _ENDINGS = {
     dg.DagsterEventType.RUN_SUCCESS,
     dg.DagsterEventType.RUN_FAILURE,
@@ -105,12 +107,12 @@ class _Submitter:
                 yield run
 
     def _launch(self, run: _Run) -> None:
-        tags = {PROVIDER_TAG: provider_of(self._study, run.owner)}
-        if run.owner and run.job.partitions_def:
-            tags |= run.job.partitions_def.get_tags_for_partition_key(partition_key(run.owner))
+        tags = _IN_THE_UI | {PROVIDER_TAG: provider_of(self._study, run.owner)}
+        if run.owner:
+            tags |= run.job.get_tags_for_partition_key(partition_key(run.owner), None)
         run.id = self._instance.create_run_for_job(
             run.job,
-            run_config=run.config,
+            run_config={**_QUIET, **(run.config or run.job.run_config or {})},
             tags=tags,
             job_code_origin=_DEFINITIONS.get_reconstructable_job(run.job.name).get_python_origin(),
         ).run_id

@@ -1,5 +1,6 @@
 """A Celery worker that executes one study's runs, each in a new process."""
 
+import importlib
 import multiprocessing
 import os
 import signal
@@ -18,10 +19,12 @@ from dagster_celery.tasks import create_execute_job_task, create_resume_job_task
 
 from schematize_dagster.automation.cluster_instance import POSTGRES_VARIABLE
 from schematize_dagster.automation.instance import dagster_home, open_instance
+from schematize_dagster.automation.providers import owner_of_run
+from schematize_dagster.cluster.submitting import DEFINITIONS_MODULE
 from schematize_dagster.cluster.watchdog import SWEEP_S, Watchdog, run_lock
 from schematize_dagster.llm.database import Database
 from schematize_dagster.llm.litellm_setup import load_litellm
-from schematize_dagster.progress import Progress
+from schematize_dagster.progress import PROGRESS_LOGGER
 from schematize_dagster.study.folder import STUDY_VARIABLE, Study
 from schematize_dagster.study.services import call_store
 
@@ -39,21 +42,27 @@ class _LockedRun(Task):  # type: ignore[misc]
         with closing(_open_database()) as database, database.locks.holding(run_lock(run_id)):
             with dg.DagsterInstance.get() as instance:
                 run = instance.get_run_by_id(run_id)
-            return super().__call__(**arguments) if run and run.status is expected else None
+            if run is None or run.status is not expected:
+                return None
+            verb = "Resuming" if is_resume else "Starting"
+            PROGRESS_LOGGER.info(f"{verb} `{run.job_name}` for {owner_of_run(run) or 'the study'}.")
+            return super().__call__(**arguments)
 
 
-def serve(study: Study, runs: int, progress: Progress) -> None:
+def serve(study: Study, runs: int) -> None:
     """Takes up to `runs` runs at a time, until it is stopped."""
     os.environ.update({STUDY_VARIABLE: str(study.root), "DAGSTER_HOME": str(dagster_home(study))})
     with open_instance(study) as instance:
         launcher = cast(CeleryRunLauncher, instance.run_launcher)
     # A connection must not be shared with the processes that are forked from here.
     call_store(study).close()
+    # Done once here, the slow imports cost a run nothing.
     load_litellm()
+    importlib.import_module(DEFINITIONS_MODULE)
     app, queue = _with_tasks(launcher.celery), launcher.default_queue
     forking = multiprocessing.get_context("fork")
-    forking.Process(target=_keep_watch, args=(app, queue, progress), daemon=True).start()
-    progress(f"Taking up to {runs} run(s) at a time for {study.root}. Ctrl-C stops.")
+    forking.Process(target=_keep_watch, args=(app, queue), daemon=True).start()
+    PROGRESS_LOGGER.info(f"Taking up to {runs} run(s) at a time for {study.root}. Ctrl-C stops.")
     name = f"{os.getpid()}@{socket.gethostname()}"
     app.Worker(
         hostname=name,
@@ -85,7 +94,7 @@ def _open_database() -> Database:
     return Database(os.environ[POSTGRES_VARIABLE], Study(os.environ[STUDY_VARIABLE]).state_folder)
 
 
-def _keep_watch(app: Celery, queue: str, progress: Progress) -> None:
+def _keep_watch(app: Celery, queue: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     while True:
@@ -94,7 +103,7 @@ def _keep_watch(app: Celery, queue: str, progress: Progress) -> None:
                 Watchdog(instance, database.locks, app, queue).watch()
         except Exception as error:
             # Postgres or Redis may be restarting, and the worker itself waits for them too.
-            progress(f"Can't look for the runs of dead workers ({type(error).__name__}). Retrying.")
+            PROGRESS_LOGGER.info(f"Can't look for abandoned runs: {type(error).__name__}.")
             time.sleep(SWEEP_S * 5)
 
 

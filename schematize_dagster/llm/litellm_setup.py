@@ -35,8 +35,10 @@ def quiet_log(model: str, messages: list[dict[str, Any]]) -> Any:
     )
 
 
-def bypass_proxy_for_loopback() -> None:
-    """A proxy can't reach this machine's own servers, and must not see what is sent to them."""
+def stay_offline() -> None:
+    """Must come before LiteLLM's import."""
+    os.environ.update(_OFFLINE)
+    # A proxy can't reach this machine's own servers, and must not see what is sent to them.
     exempt = (os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or "").split(",")
     if "*" not in exempt:
         hosts = dict.fromkeys([*filter(None, exempt), "localhost", "127.0.0.1", "::1"])
@@ -45,8 +47,7 @@ def bypass_proxy_for_loopback() -> None:
 
 @cache
 def _import_litellm() -> Any:
-    os.environ.update(_OFFLINE)
-    bypass_proxy_for_loopback()
+    stay_offline()
     import litellm
 
     litellm.telemetry = False
