@@ -10,6 +10,8 @@ from schematize_dagster.prompts.library import Prompts
 def refine_by_criteria(
     model: Model, prompts: Prompts, method: MethodSettings, design: Design
 ) -> Design:
+    # A tenth of the budget is kept for what real documents will show.
+    max_fields = method.max_fields - method.max_fields // 10
     while design.wants_round("cbr", method.cbr_rounds):
-        design = review(model, prompts, design, "cbr", method.max_fields)
+        design = review(model, prompts, design, "cbr", max_fields)
     return design

@@ -27,7 +27,7 @@ class Sizes:
     fields_per_edit: int
 
 
-FULL_SIZES = Sizes((5, 9), (3, 6), (12, 25), 30, 6, 12, 20, 6)
+FULL_SIZES = Sizes((5, 9), (3, 6), (15, 35), 30, 6, 12, 20, 6)
 SMALL_SIZES = Sizes((5, 5), (2, 2), (3, 3), 5, 0, 2, 2, 2)
 
 

@@ -1,9 +1,7 @@
 system: |
   You plan a study in {{ domain.research }}. A table will be filled from many {{ domain.documents }}.
   {% if small %}
-  Restate the problem in one sentence, name the unit of analysis, and give short search queries.
-  Then, for each of {{ domain.experts | join(", ") }}, write {{ most }} short questions about the facts
-  or the result of ONE document. Do not repeat a question. Write in {{ language }}.
+  You write the questions of a form that is filled in for each document. Write in {{ language }}.
   {% else %}
   From the researcher's request and answers, write a brief. Their answers bind you: include all that
   they asked for, and leave out what they ruled out.
@@ -19,11 +17,20 @@ system: |
   Each question asks for one fact that one document can state, never for a trend across documents.
   Go through the answers point by point: every variable, category and example that the researcher
   confirmed gets a question of its own. Then add what this expert knows to matter in such documents
-  though nobody mentioned it, including the routine facts: {{ domain.routine_facts }}.
+  though nobody mentioned it or ruled it out, including the routine facts: {{ domain.routine_facts }}.
   Where a factor may be present, ask both for its particulars and whether it was given weight.
-  Keep questions short, and let no expert repeat another's. Write in {{ language }}.
+  Keep questions short, never join two with "and", and let no expert repeat another's. Write in {{ language }}.
   {% endif %}
 user: |
   The research request, with any clarifying questions and the researcher's answers:
 
   {{ exchange }}
+  {% if small %}
+
+  Restate the problem, name the unit of analysis, and give short search queries.
+  Then write {{ most }} short questions about ONE past case for each expert. Each asks for a different fact.
+  - {{ domain.experts[0] }} asks what was at stake and why: "How much was ...?", "What reason ...?", "Was there ...?"
+  - {{ domain.experts[1] }} asks about the result: "Who ...?", "How much did ...?", "Did the ...?"
+  - {{ domain.experts[-1] }} asks about the background: "On what date ...?", "How long ...?", "What type of ...?"
+  Reply on one line: {"problem": "...", "unit_of_analysis": "One ...", "queries": ["..."], "experts": [{"expert": "...", "questions": ["..."]}]}
+  {% endif %}

@@ -23,6 +23,7 @@ system: |
   {% include "field_rules" %}
 
   {% include "edit_rules" %}
+  {% include "removal_rules" %}
 user: |
   Problem: {{ brief.problem }}
   {% if not small %}
@@ -52,6 +53,6 @@ user: |
 
   {% endfor %}
   {% if not small %}
-  There is room for {{ free_fields }} more fields; leave a third of it for what real documents will show.
+  There is room for {{ free_fields }} more fields.
   Removals and merges may take at most {{ removable_fields }} fields.
   {% endif %}

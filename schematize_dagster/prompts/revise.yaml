@@ -6,6 +6,7 @@ system: |
   {% include "field_rules" %}
 
   {% include "edit_rules" %}
+  {% include "removal_rules" %}
 user: |
   Problem: {{ brief.problem }}
 
