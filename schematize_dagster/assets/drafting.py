@@ -1,5 +1,7 @@
 """From the exchange to a schema refined by criteria."""
 
+from collections.abc import Iterator
+
 import dagster as dg
 
 from schematize_dagster.assets.metadata import (
@@ -10,6 +12,7 @@ from schematize_dagster.assets.metadata import (
     shown,
     table,
 )
+from schematize_dagster.assets.waiting import wait_for_answers
 from schematize_dagster.method.brief import Brief, write_brief
 from schematize_dagster.method.cbr import refine_by_criteria
 from schematize_dagster.method.design import Design
@@ -19,12 +22,14 @@ from schematize_dagster.resources.llm import LLMResource
 from schematize_dagster.resources.partitions import CELLS, cell_of
 from schematize_dagster.resources.retriever import RetrieverResource
 from schematize_dagster.resources.study import StudyResource
+from schematize_dagster.study.status import lacks_answers
 
 
 @dg.asset(
     partitions_def=CELLS,
     group_name="drafting",
     deps=["problem_spec", "pdh_exchange"],
+    output_required=False,
     code_version=prompt_version("brief"),
 )
 def research_brief(
@@ -32,9 +37,12 @@ def research_brief(
     study: StudyResource,
     llm: LLMResource,
     retriever: RetrieverResource,
-) -> dg.Output[Brief]:
+) -> Iterator[dg.Output[Brief] | dg.AssetObservation]:
     """The problem restated, search queries, and what three kinds of expert would ask."""
     cell, folder = cell_of(context.partition_key), study.open()
+    if lacks_answers(folder, cell):
+        yield wait_for_answers(context, cell)
+        return
     model, method, exchange = llm.backbone(cell), folder.method(cell), folder.exchange(cell)
     if method.uses_corpus:
         # A corpus that can't be read should stop the run before it has spent anything.
@@ -52,7 +60,7 @@ def research_brief(
         "queries": table({"query": query} for query in brief.queries),
         "questions": table(questions),
     }
-    return shown(brief, metadata | cost_metadata(model))
+    yield shown(brief, metadata | cost_metadata(model))
 
 
 @dg.asset(

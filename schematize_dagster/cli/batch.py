@@ -59,6 +59,8 @@ class Batch:
         self, problems: list[str] | None, backbones: list[str] | None, variants: list[str] | None
     ) -> list[Cell]:
         cells = self.study.cells(problems or (), backbones or (), variants or ())
+        for fault in () if problems else self.study.misnamed_problems:
+            self.fail(None, fault)
         if not cells:
             raise InputError(
                 "The study has no problem yet. Write problems/NAME.yaml with a line "

@@ -57,6 +57,8 @@ def status(
         chosen = batch.study.cells(problem or (), backbone or (), variant or ())
         cells = chosen if variant else batch.study.with_started_variants(chosen)
         spent = call_store(batch.study).ledger.grouped("cell")
+        for fault in batch.study.misnamed_problems:
+            batch.fail(None, fault)
         rows = [_status_of(batch, cell, spent.get(str(cell), Totals())) for cell in cells]
         if as_json:
             say_json(rows)

@@ -57,19 +57,28 @@ class Study:
     def revisions_path(self, cell: Cell) -> Path:
         return self.root / "revisions" / f"{cell}.yaml"
 
-    @cached_property
+    @property
     def problem_paths(self) -> dict[str, Path]:
+        return self._problem_files[0]
+
+    @property
+    def misnamed_problems(self) -> list[InputError]:
+        """Files in `problems/` that are left out for their names. They stop no other problem."""
+        return self._problem_files[1]
+
+    @cached_property
+    def _problem_files(self) -> tuple[dict[str, Path], list[InputError]]:
         paths: dict[str, Path] = {}
+        faults = []
         for path in sorted((self.root / "problems").glob("[!.~]*")):
             if path.suffix.lower() not in (".yaml", ".yml"):
                 continue
             try:
-                other = paths.setdefault(check_name(path.stem), path)
+                if (other := paths.setdefault(check_name(path.stem), path)) != path:
+                    raise ValueError(f"{other.name} names the same problem")
             except ValueError as error:
-                raise InputError(f"{path}: {error}. Rename the file.") from None
-            if other != path:
-                raise InputError(f"{other} and {path.name} name the same problem. Rename one.")
-        return paths
+                faults.append(InputError(f"{path}: {error}. Rename the file."))
+        return paths, faults
 
     def problem(self, name: str) -> Problem:
         if name not in self._problems:

@@ -130,8 +130,10 @@ def test_one_failed_cell_does_not_stop_the_others(tmp_path, endpoint):
     backbones = {"bad": backbone(endpoint, "gone"), "good": backbone(endpoint)}
     study = make_study(tmp_path, endpoint, backbones=backbones, method=ONE_ROUND)
     (study / "problems/broken.yaml").write_text("reqest: Why?")
+    (study / "problems/drugs (copy).yaml").write_text("request: Why?")
     ending = schematize("run", study=study)
     assert ending.code == 2
+    assert "`drugs (copy)` can't be a name" in ending.stderr
     assert ending.stderr.count("Did you mean `request`") == 1
     assert "drugs/bad: " in ending.stderr
     assert states(study) == ["faulty", "faulty", "new", "fresh"]
