@@ -28,11 +28,13 @@ def prompt_version(*names: str) -> str:
 
 
 def table(rows: Iterable[Row]) -> dg.MetadataValue[Any]:
-    records = [dg.TableRecord(dict(row)) for row in rows]
-    if not records:
+    """Blank columns are left out, since the UI's panes are narrow."""
+    given = list(rows)
+    if not given:
         return dg.MetadataValue.text("none")
-    columns = [dg.TableColumn(name) for name in records[0].data]
-    return dg.MetadataValue.table(records, dg.TableSchema(columns))
+    names = [name for name in given[0] if any(row[name] != "" for row in given)]
+    records = [dg.TableRecord({name: row[name] for name in names}) for row in given]
+    return dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(name) for name in names]))
 
 
 def schema_metadata(schema: Schema) -> Metadata:
@@ -41,8 +43,9 @@ def schema_metadata(schema: Schema) -> Metadata:
             "name": field.name,
             "type": field.kind + (", locked" if field.locked else ""),
             "group": field.group or "",
-            "description": field.description,
-            "values": ", ".join(field.enum_values),
+            "description": f"{field.description} [{', '.join(field.enum_values)}]".removesuffix(
+                " []"
+            ),
         }
         for field in schema.fields
     )

@@ -7,7 +7,7 @@ import dagster as dg
 from dagster._core.definitions.data_version import DATA_VERSION_TAG
 
 from schematize_dagster.assets.metadata import Metadata, cost_metadata, prompt_version, shown, table
-from schematize_dagster.assets.waiting import waiting_notice
+from schematize_dagster.assets.waiting import ANSWER_LINK, waiting_notice
 from schematize_dagster.method.pdh import Exchange, Questionnaire, ask_clarifying_questions
 from schematize_dagster.method.replies import ClarifyingQuestion
 from schematize_dagster.records import Record, digest
@@ -50,7 +50,9 @@ def clarifying_questions(
     else:
         study.progress(f"{name}: writing the clarifying questions")
         questionnaire = ask_clarifying_questions(model, folder.prompts(name), problem.request_text)
-    return shown(questionnaire, _questions_metadata(questionnaire) | cost_metadata(model))
+    return shown(
+        questionnaire, _questions_metadata(questionnaire) | ANSWER_LINK | cost_metadata(model)
+    )
 
 
 @dg.asset(partitions_def=PROBLEMS, group_name="problem", output_required=False, code_version="1")

@@ -11,6 +11,9 @@ from schematize_dagster.study.cells import Cell
 # The cells' partition keys, between spaces. The UI hides `.dagster/` tags.
 GO_ON_TAG = ".dagster/schematize_go_on"
 WAITING = "Waiting for answers: give them in the job answer_questions."
+ANSWER_LINK: Metadata = {
+    "answer_at": dg.MetadataValue.url("/locations/schematize/jobs/answer_questions/playground")
+}
 
 
 def go_on_with(
@@ -28,8 +31,7 @@ def wait_for_answers(context: dg.AssetExecutionContext, cell: Cell) -> dg.AssetO
 
 
 def waiting_notice(context: dg.AssetExecutionContext, metadata: Metadata) -> dg.AssetObservation:
-    launchpad = "/locations/schematize/jobs/answer_questions/playground"
-    notice = {"status": WAITING, "answer here": dg.MetadataValue.url(launchpad)}
+    notice = {"status": WAITING} | ANSWER_LINK
     return dg.AssetObservation(
         context.asset_key, WAITING, partition=context.partition_key, metadata=notice | metadata
     )

@@ -1,7 +1,6 @@
 """Starting the UI's runs. Each is forked from a process that has done the slow imports once."""
 
 import multiprocessing
-import os
 import threading
 import time
 from collections import deque
@@ -18,7 +17,7 @@ from dagster._utils.interrupts import capture_interrupts
 from dagster_shared.ipc import send_interrupt
 
 from schematize_dagster.automation.liveness import end_if_unfinished, sign_of_life
-from schematize_dagster.llm.litellm_setup import _OFFLINE
+from schematize_dagster.llm.litellm_setup import stay_offline
 
 PRELOADED = ["schematize_dagster.definitions", "litellm", __name__]
 CANCEL_POLL_S = 0.5
@@ -28,7 +27,7 @@ def prepare_forks() -> None:
     """Starts the imports in the background, unless that has been done."""
     from multiprocessing import forkserver
 
-    os.environ.update(_OFFLINE)
+    stay_offline()
     forkserver.set_forkserver_preload(PRELOADED)
     forkserver.ensure_running()
 

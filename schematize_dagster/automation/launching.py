@@ -31,6 +31,15 @@ class Outcome:
     error: SchematizeError | None = None
 
 
+def quiet_config(job: dg.JobDefinition, run_config: Mapping[str, Any] | None) -> dict[str, Any]:
+    return {**_QUIET, **(run_config or job.run_config or {})}
+
+
+def run_tags(study: Study, job: dg.JobDefinition, owner: Owner | None) -> dict[str, str]:
+    partition = job.get_tags_for_partition_key(partition_key(owner), None) if owner else {}
+    return {**_IN_THE_UI, **partition, PROVIDER_TAG: provider_of(study, owner)}
+
+
 def run_job(
     study: Study,
     instance: dg.DagsterInstance,
@@ -40,20 +49,16 @@ def run_job(
 ) -> Iterator[Outcome]:
     """One run per owner, side by side within each provider's limit. Yields each as it ends."""
     register_partitions(instance, filter(None, owners))
-    config = {**_QUIET, **(run_config or job.run_config or {})}
 
-    def run(owner: Owner | None, tags: dict[str, str]) -> Outcome:
-        tags = tags | _IN_THE_UI | {PROVIDER_TAG: provider_of(study, owner)}
-        if owner:
-            tags |= job.get_tags_for_partition_key(partition_key(owner), None)
+    def run(owner: Owner | None, life_tags: dict[str, str]) -> Outcome:
         # `job.execute_in_process` would build and snapshot the job anew for each run.
         result = core_execute_in_process(
-            config,
+            quiet_config(job, run_config),
             InMemoryJob(job),
             instance,
             output_capturing_enabled=False,
             raise_on_error=False,
-            run_tags=tags,
+            run_tags=run_tags(study, job, owner) | life_tags,
         )
         return Outcome(owner, None if result.success else failure_of(instance, result.run_id))
 

@@ -79,8 +79,19 @@ class EventLogStorage(ConsolidatedSqliteEventLogStorage):
         with self._connect() as connection:
             return sa.inspect(connection).get_table_names()
 
+    @cached_property
+    def _seen_partitions(self) -> set[tuple[str, str]]:
+        return set()
+
     def has_table(self, table_name: str) -> bool:
         return table_name in self._tables
+
+    def has_dynamic_partition(self, partitions_def_name: str, partition_key: str) -> bool:
+        """Asked some 240 times a cell. A run of a problem deleted meanwhile fails by itself."""
+        key = (partitions_def_name, partition_key)
+        if key not in self._seen_partitions and super().has_dynamic_partition(*key):
+            self._seen_partitions.add(key)
+        return key in self._seen_partitions
 
     def watch(self, run_id: str, cursor: str | None, callback: EventHandlerFn) -> None:
         self._watcher.watch_run(run_id, cursor, callback)
