@@ -17,7 +17,7 @@ from tests.support.scripted import Reply, Request, ScriptedEndpoint, fill
 DOCUMENT_CHARACTERS = 32_000
 QUOTE_CHARACTERS = 100
 FINDINGS = 5
-QUESTIONS_PER_EXPERT = 20
+QUESTIONS_PER_EXPERT = 25
 BASE_DELAY_S = 0.5
 TOKENS_PER_SECOND = 200
 

@@ -16,8 +16,8 @@ system: |
 
   Each question asks for one fact that one document can state, never for a trend across documents.
   Go through the answers point by point: every variable, category and example that the researcher
-  confirmed gets a question of its own. Then add what this expert knows to matter in such documents
-  though nobody mentioned it or ruled it out, including the routine facts: {{ domain.routine_facts }}.
+  confirmed gets a question of its own. Then, unless it was ruled out, add what this expert knows to
+  matter though nobody mentioned it, including the routine facts: {{ domain.routine_facts }}.
   Where a factor may be present, ask both for its particulars and whether it was given weight.
   Keep questions short, never join two with "and", and let no expert repeat another's. Write in {{ language }}.
   {% endif %}
@@ -27,10 +27,8 @@ user: |
   {{ exchange }}
   {% if small %}
 
-  Restate the problem, name the unit of analysis, and give short search queries.
-  Then write {{ most }} short questions about ONE past case for each expert. Each asks for a different fact.
-  - {{ domain.experts[0] }} asks what was at stake and why: "How much was ...?", "What reason ...?", "Was there ...?"
-  - {{ domain.experts[1] }} asks about the result: "Who ...?", "How much did ...?", "Did the ...?"
-  - {{ domain.experts[-1] }} asks about the background: "On what date ...?", "How long ...?", "What type of ...?"
-  Reply on one line: {"problem": "...", "unit_of_analysis": "One ...", "queries": ["..."], "experts": [{"expert": "...", "questions": ["..."]}]}
+  Here is the form of a study on another subject:
+  {"problem": "When airlines must pay passengers for late flights.", "unit_of_analysis": "One case", "queries": ["late flight", "airline compensation"], "experts": [{"expert": "first", "questions": ["How much money did the passenger claim?", "Why did the airline refuse to pay?", "What evidence did the airline show?"]}, {"expert": "second", "questions": ["Who won the case, the passenger or the airline?", "How much was the airline ordered to pay?", "Did the passenger have a lawyer?"]}, {"expert": "third", "questions": ["On what date was the case decided?", "How many hours did the delay last?", "What type of flight was it?"]}]}
+
+  Rewrite this form for my study, in the same format, with no word of airlines or flights. My study is: {{ exchange.split("\n\n")[0] | truncate(400) }}
   {% endif %}
