@@ -1,15 +1,24 @@
 """What Dagster loads: the study that SCHEMATIZE_STUDY names, or else the working folder."""
 
-import importlib
 import os
-import pkgutil
 import warnings
 
 import dagster as dg
-from dagster._core.definitions.unresolved_asset_job_definition import UnresolvedAssetJobDefinition
 
-from schematize_dagster import assets, automation
+from schematize_dagster import assets
 from schematize_dagster.assets.grounding import grounding_assets
+from schematize_dagster.automation import (
+    evaluation_jobs,
+    extraction_job,
+    jobs,
+    launchpad_jobs,
+    revising,
+    sensors,
+    shard_job,
+    tuning_jobs,
+)
+from schematize_dagster.automation.schedule import build_schedule
+from schematize_dagster.automation.served import served_study
 from schematize_dagster.errors import InputError
 from schematize_dagster.resources.io_manager import StudyIOManager
 from schematize_dagster.resources.llm import LLMResource
@@ -20,24 +29,33 @@ from schematize_dagster.study.folder import STUDY_VARIABLE, Study
 MIN_DGR_ASSETS = 4
 
 
-def build_definitions(study: Study) -> dg.Definitions:
+def build_definitions(study: Study, root: str | None = None) -> dg.Definitions:
+    """`root` is how the resources' configuration names the study; by default, its path."""
     # Data versions and partitioned checks would otherwise warn at every step.
     warnings.filterwarnings("ignore", category=dg.BetaWarning)
     warnings.filterwarnings("ignore", category=dg.PreviewWarning)
-    root = str(study.root)
-    modules = [
-        importlib.import_module(module.name)
-        for module in pkgutil.iter_modules(automation.__path__, f"{automation.__name__}.")
-    ]
-    members = list({id(m): m for module in modules for m in vars(module).values()}.values())
-    job_types = (dg.JobDefinition, UnresolvedAssetJobDefinition)
-    makers = [module.build_schedule for module in modules if hasattr(module, "build_schedule")]
+    root = str(study.root) if root is None else root
     return dg.Definitions(
         assets=[*dg.load_assets_from_package_module(assets), *grounding_assets(_dgr_assets(study))],
         asset_checks=dg.load_asset_checks_from_package_module(assets),
-        jobs=[member for member in members if isinstance(member, job_types)],
-        sensors=[member for member in members if isinstance(member, dg.SensorDefinition)],
-        schedules=[make(study) for make in makers],
+        jobs=[
+            launchpad_jobs.add_problem,
+            launchpad_jobs.answer_questions,
+            launchpad_jobs.fill_cells,
+            jobs.clarify,
+            jobs.generate,
+            revising.revise,
+            evaluation_jobs.compare_experts,
+            evaluation_jobs.evaluate,
+            evaluation_jobs.build_leaderboard,
+            extraction_job.extract,
+            extraction_job.score_table,
+            shard_job.extract_shard,
+            tuning_jobs.tune,
+            tuning_jobs.adopt_tuning,
+        ],
+        sensors=[sensors.watch_folder, sensors.go_on],
+        schedules=[build_schedule(study)],
         resources={
             "study": StudyResource(study=root),
             "llm": LLMResource(study=root),
@@ -59,4 +77,7 @@ def _dgr_assets(study: Study) -> int:
 
 @dg.definitions
 def defs() -> dg.Definitions:
-    return build_definitions(Study(os.environ.get(STUDY_VARIABLE, ".")))
+    study = served_study()
+    os.environ[STUDY_VARIABLE] = str(study.root)
+    # A browser keeps the Launchpad's text: a path in it would outlive this study on this port.
+    return build_definitions(study, dg.EnvVar(STUDY_VARIABLE))

@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 
+import schematize_dagster
 from schematize_dagster.settings import PACKAGE_PATH
 from tests.support.method_script import MethodScript
 from tests.support.studies import ONE_ROUND, make_study
@@ -11,7 +12,7 @@ from tests.support.studies import ONE_ROUND, make_study
 LAYERS = [
     "files", "schema", "llm", "corpus", "prompts", "extraction", "method", "evaluation", "tuning",
     "study", "reports", "demo", "resources", "assets", "automation", "cluster", "definitions",
-    "cli", "api", "__init__", "__main__",
+    "ui", "cli", "api", "__init__", "__main__",
 ]  # fmt: skip
 SLOW_IMPORTS = {"litellm", "datasets", "weaviate", "fastembed", "xllamacpp", "gepa"}
 
@@ -43,6 +44,11 @@ def test_imports_point_one_way():
 def test_nothing_below_the_resources_knows_dagster():
     users = {layer for _, layer, module in imports() if module[0] == "dagster"}
     assert min(map(rank, users)) == rank("resources")
+
+
+def test_every_public_name_can_be_imported():
+    names = schematize_dagster.__all__
+    assert [getattr(schematize_dagster, name).__name__ for name in names] == names
 
 
 def python(code, folder):

@@ -1,13 +1,25 @@
 """The entry point: the commands, and how errors end them."""
 
-import importlib
-import importlib.util
 import os
 import sys
 
 import typer
 
+from schematize_dagster.cli.demo import demo
+from schematize_dagster.cli.estimate import estimate
+from schematize_dagster.cli.evaluate import evaluate
+from schematize_dagster.cli.expert_sheet import expert_sheet
+from schematize_dagster.cli.extract import extract
+from schematize_dagster.cli.init import init
 from schematize_dagster.cli.output import note
+from schematize_dagster.cli.revise import revise
+from schematize_dagster.cli.run import run
+from schematize_dagster.cli.search import search
+from schematize_dagster.cli.sheet import sheet
+from schematize_dagster.cli.status import status
+from schematize_dagster.cli.tune import tune
+from schematize_dagster.cli.ui import ui
+from schematize_dagster.cli.worker import worker
 from schematize_dagster.errors import InputError, SchematizeError
 
 INTERRUPTED = 130
@@ -21,15 +33,23 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-for _module in sorted(p[:-3] for p in os.listdir(os.path.dirname(__file__)) if p.endswith(".py")):
-    if _module != "app":
-        try:
-            _command = getattr(importlib.import_module(f"{__package__}.{_module}"), _module, None)
-        except Exception as _error:
-            note(f"cli/{_module}.py does not load: {_error!r}")
-            continue
-        if callable(_command):
-            app.command()(_command)
+for command in (
+    init,
+    demo,
+    ui,
+    run,
+    status,
+    revise,
+    evaluate,
+    expert_sheet,
+    extract,
+    sheet,
+    tune,
+    estimate,
+    search,
+    worker,
+):
+    app.command()(command)
 
 
 def main() -> None:

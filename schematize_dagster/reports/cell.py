@@ -1,12 +1,9 @@
 """`report.html`: all that is known about one cell."""
 
-from collections.abc import Callable
-
-from markupsafe import Markup
-
 from schematize_dagster.llm.client import model_identity
 from schematize_dagster.llm.totals import Totals
 from schematize_dagster.method.design import Design
+from schematize_dagster.reports import coverage_section, extraction_section, tuning_section
 from schematize_dagster.reports.rendering import render
 from schematize_dagster.schema.revisions import Revised
 from schematize_dagster.study.cells import Cell
@@ -16,13 +13,7 @@ from schematize_dagster.study.steps import find_step, is_current
 
 STALE = "The inputs have changed since this schema was made. `schematize run` brings it up to date."
 SMALL_MODEL = "Made by the embedded model, which is small, and meant only for trying the tool."
-
-
-def _sections() -> list[Callable[[Study, Cell], Markup | None]]:
-    import importlib.util
-
-    names = (f"{__package__}.{name}_section" for name in ("coverage", "extraction", "tuning"))
-    return [importlib.import_module(n).section for n in names if importlib.util.find_spec(n)]
+_SECTIONS = (coverage_section, extraction_section, tuning_section)
 
 
 def cell_report(study: Study, cell: Cell) -> str:
@@ -44,7 +35,7 @@ def cell_report(study: Study, cell: Cell) -> str:
         design=design,
         schema=revised and revised.result,
         revisions=revised.revisions if revised else (),
-        sections=filter(None, (section(study, cell) for section in _sections())),
+        sections=filter(None, (part.section(study, cell) for part in _SECTIONS)),
         spent=spent,
         total=sum(spent.values(), Totals()),
     )
