@@ -105,7 +105,7 @@ def _find_id_column(columns: dict[str, list[str]], chosen: str | None, source: s
 def _could_be_ids(values: list[str]) -> bool:
     are_short = all(0 < len(value) < LONG_TEXT_CHARACTERS for value in values)
     are_dates = all(_LIKE_A_DATE.fullmatch(value) for value in values)
-    return are_short and not are_dates and len(set(values)) == len(values)
+    return are_short and not are_dates and len(set(values)) == len(values) > 1
 
 
 def named_column(chosen: str, setting: str, columns: Sequence[str], source: str) -> str:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from schematize_dagster.corpus.docx import docx_text
 from schematize_dagster.corpus.markup import html_text, xml_text
 from schematize_dagster.corpus.pdf import OCR_CURE, pdf_text
+from schematize_dagster.corpus.retriever import Skipped
 from schematize_dagster.errors import InputError
 from schematize_dagster.files.limits import (
     UnreadableFile,
@@ -26,11 +28,11 @@ _UNSUPPORTED = {
 _UNKNOWN = ("its format is not read", "Save it as PDF, DOCX, HTML, XML, Markdown or text.")
 
 
-def read_document(path: Path) -> str:
-    """Raises UnreadableFile, with the reason and the cure."""
+def read_document(path: Path, on_gap: Callable[[Skipped], None] = lambda gap: None) -> str:
+    """Raises UnreadableFile, with the reason and the cure. `on_gap` is told of unread parts."""
     if not check_file(path):
         raise UnreadableFile(path, "it is empty", "Download it again, or remove it.")
-    reader = _reader(path)
+    reader = _reader(path, on_gap)
     try:
         text = tidy(reader(path)).strip()
     except InputError:
@@ -43,14 +45,14 @@ def read_document(path: Path) -> str:
     return text
 
 
-def _reader(path: Path) -> Callable[[Path], str]:
+def _reader(path: Path, on_gap: Callable[[Skipped], None]) -> Callable[[Path], str]:
     """Court portals misname their downloads, so a file's first bytes outrank its name."""
     with path.open("rb") as file:
         start = file.read(100).lstrip(b"\xef\xbb\xbf \t\r\n").lower()
     suffix = path.suffix.lower()
-    if start.startswith(b"%pdf-"):
-        return pdf_text
-    if start.startswith((b"<!doctype html", b"<html")) and suffix not in (".pdf", ".docx"):
+    if start.startswith(b"%pdf-") or suffix == ".pdf":
+        return partial(pdf_text, on_gap=on_gap)
+    if start.startswith((b"<!doctype html", b"<html")) and suffix != ".docx":
         return html_text
     if start.startswith(b"pk\x03\x04") and suffix == ".doc":
         return docx_text
@@ -65,7 +67,6 @@ def _reader(path: Path) -> Callable[[Path], str]:
 
 
 _READERS: dict[str, Callable[[Path], str]] = {
-    ".pdf": pdf_text,
     ".docx": docx_text,
     **dict.fromkeys([".html", ".htm", ".xhtml"], html_text),
     **dict.fromkeys([".xml", ".akn"], xml_text),

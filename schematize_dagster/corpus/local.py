@@ -110,7 +110,7 @@ class LocalRetriever(Retriever):
         if self._catalog.is_empty():
             raise _no_documents(settings.path or settings.dataset, self.skipped)
         self._words = WordIndex(self._folder / "words")
-        self._words.update(self._catalog, settings.language and settings.language.lower(), progress)
+        self._words.update(self._catalog, settings.language, progress)
         self._vectors = None
         if settings.hybrid:
             self._vectors = VectorIndex(self._folder, settings.embedding_model)

@@ -28,9 +28,9 @@ _importing = threading.Lock()
 def module_file(target: str, root: Path) -> Path | None:
     """The module's source, found without running it."""
     name = target.rpartition(":")[0].strip().removesuffix(".py")
-    parts = name.split("/" if "/" in name else ".")
+    relative = name if "/" in name else name.replace(".", "/")
     for folder in (root, *map(Path, sys.path)):
-        stem = folder.joinpath(*parts)
+        stem = folder / relative
         for path in (Path(f"{stem}.py"), stem / "__init__.py"):
             if path.is_file():
                 return path
@@ -43,6 +43,8 @@ class OwnRetriever(Retriever):
     def __init__(self, settings: CorpusSettings, root: Path) -> None:
         self._target = str(settings.retriever)
         self._columns: set[str] = set()
+        self._rest: Iterator[Document] = iter(())
+        self._scanning = threading.Lock()
         with self._explaining(InputError):
             self._own = _load_class(self._target, root)(**settings.options)
         self.skipped = self._own.skipped
@@ -79,7 +81,7 @@ class OwnRetriever(Retriever):
 
     def get(self, document_id: str) -> Document | None:
         if type(self._own).get is Retriever.get:
-            return super().get(document_id)
+            return self._scan_for(document_id)
         with self._explaining():
             found = self._own.get(document_id)
             return found and _checked(found)
@@ -87,6 +89,15 @@ class OwnRetriever(Retriever):
     def close(self) -> None:
         with self._explaining():
             self._own.close()
+
+    def _scan_for(self, document_id: str) -> Document | None:
+        """Goes on from the last look-up, so that fetching a corpus in id order is one pass."""
+        with self._scanning:
+            found = next((d for d in self._rest if d.id == document_id), None)
+            if found is None:
+                self._rest = self.documents()
+                found = next((d for d in self._rest if d.id == document_id), None)
+            return found
 
     def _conditions(self, filters: Filters | None) -> list[Condition]:
         conditions = parse_filters(filters)

@@ -3,11 +3,19 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from schematize_dagster.corpus.embeddings import DEFAULT_EMBEDDING_MODEL
 from schematize_dagster.corpus.filters import check_filters
 from schematize_dagster.files.yaml_records import unknown_name
+from schematize_dagster.language import LANGUAGE_NAMES
 from schematize_dagster.records import Record
 
 # Plain data, to be passed as `filters` to any retriever.
@@ -37,7 +45,7 @@ class CorpusSettings(Record):
     id_column: str | None = None
     text_column: str | None = None
     sheet: str | None = None
-    language: Annotated[str, Field(pattern="^[A-Za-z]{2}$")] | None = None
+    language: str | None = None
     hybrid: bool = False
     embedding_model: str = DEFAULT_EMBEDDING_MODEL
 
@@ -72,6 +80,13 @@ class CorpusSettings(Record):
                 if flat[source] is None:
                     raise ValueError(f"`{source}` needs a `name`")
         return flat
+
+    @field_validator("language")
+    @classmethod
+    def _check_language(cls, code: str | None) -> str | None:
+        if code and code.lower() not in LANGUAGE_NAMES:
+            raise ValueError(f"give one of these codes: {', '.join(LANGUAGE_NAMES)}")
+        return code and code.lower()
 
     @model_validator(mode="after")
     def _check(self) -> Self:

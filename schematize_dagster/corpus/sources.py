@@ -6,7 +6,7 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -16,6 +16,7 @@ from schematize_dagster.corpus.formats import read_document
 from schematize_dagster.corpus.retriever import Document, Skipped
 from schematize_dagster.corpus.settings import CorpusSettings
 from schematize_dagster.errors import InputError
+from schematize_dagster.files.binary_tables import other_table_sheets
 from schematize_dagster.files.limits import MEGABYTE, check_file
 from schematize_dagster.files.tables import is_table, read_records
 from schematize_dagster.files.text import tidy
@@ -129,10 +130,18 @@ def _content_hash(path: Path) -> str | None:
 
 def _read(name: str, path: Path, settings: CorpusSettings, is_alone: bool) -> Iterator[Entry]:
     check_file(path)
-    if not is_table(path):
-        metadata = {"folder": name.rpartition("/")[0], "format": Path(name).suffix[1:].lower()}
-        yield 0, Document(name, read_document(path), metadata)
-        return
+    return _read_table(name, path, settings, is_alone) if is_table(path) else _read_file(name, path)
+
+
+def _read_file(name: str, path: Path) -> Iterator[Entry]:
+    gaps: list[Skipped] = []
+    text = read_document(path, gaps.append)
+    metadata = {"folder": name.rpartition("/")[0], "format": Path(name).suffix[1:].lower()}
+    yield 0, Document(name, text, metadata)
+    yield from (replace(gap, name=f"{name}, {gap.name}") for gap in gaps)
+
+
+def _read_table(name: str, path: Path, settings: CorpusSettings, is_alone: bool) -> Iterator[Entry]:
     faults: list[Skipped] = []
 
     def note(number: int, reason: str, cure: str) -> None:
@@ -145,3 +154,6 @@ def _read(name: str, path: Path, settings: CorpusSettings, is_alone: bool) -> It
     elif not faults:
         yield Skipped(name, "it has no rows of data", "Export it again.")
     yield from faults
+    for sheet in [] if settings.sheet else other_table_sheets(path):
+        cure = "Name it with `sheet`, or save each sheet as a file in one folder."
+        yield Skipped(f"{name}, sheet {sheet}", "only a workbook's first table is read", cure)

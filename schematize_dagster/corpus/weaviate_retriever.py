@@ -1,5 +1,6 @@
 """The retriever over a Weaviate collection."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -23,6 +24,7 @@ from schematize_dagster.progress import Progress
 PAGE_DOCUMENTS = 50
 PAGE_IDS = 1000
 OBJECT_ID = "uuid"
+_NO_VECTORIZER = re.compile("vectorizer|vectorize.*no api key", re.IGNORECASE | re.DOTALL)
 
 
 class WeaviateRetriever(Retriever):
@@ -114,10 +116,12 @@ class WeaviateRetriever(Retriever):
                 target = self._settings.target_vector
                 return self._collection.query.hybrid(**arguments, target_vector=target).objects
             except WeaviateQueryError as error:
-                if "vectorizer" not in str(error).lower():
+                if not _NO_VECTORIZER.search(str(error)):
                     raise
                 self._has_vectorizer = False
-                self._progress(f"The {self._name} has no vectorizer: searching by words (BM25)")
+                self._progress(
+                    f"The {self._name} has no vectorizer in use: searching by words (BM25)"
+                )
         return self._collection.query.bm25(**arguments).objects
 
     @cached_property

@@ -37,7 +37,7 @@ class WordIndex:
         missing, surplus = [key for key in wanted if key not in held], held.difference(wanted)
         if not missing and not surplus:
             return
-        progress(f"Indexing {len(missing):,} documents, removing {len(surplus):,}")
+        progress(f"Updating the search index: {len(missing):,} to add, {len(surplus):,} to remove")
         usual_language = cache(lambda: _usual_language(catalog, wanted))
         pace = Pace()
         with self._index.writer(WRITER_BYTES, num_threads=1) as writer:

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +17,29 @@ from schematize_dagster.files.limits import (
     too_large,
 )
 
+EXCEL_SUFFIXES = (".xlsx", ".xlsm")
 PARQUET_BATCH_ROWS = 64
 MAX_ROW_GROUP_BYTES = 8 * MAX_UNPACKED_BYTES
 
 
 def excel_rows(path: Path, sheet: str | None) -> Iterator[Row]:
+    """The rows of the named sheet, or else of the first visible one that holds a table."""
+    with _opened(path) as workbook:
+        chosen = _named_sheet(workbook, sheet, path) if sheet else _likely_sheets(workbook)[0]
+        for number, cells in enumerate(chosen.rows, 1):
+            yield Row(number, [_excel_text(cell) for cell in cells])
+
+
+def other_table_sheets(path: Path) -> list[str]:
+    """The sheets that hold a table too, but are read only when named."""
+    if path.suffix.lower() not in EXCEL_SUFFIXES:
+        return []
+    with _opened(path) as workbook:
+        return [s.title for s in _likely_sheets(workbook)[1:] if _width_up_to_two(s) == 2]
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
     from openpyxl import load_workbook
 
     check_office_file(path, ".xlsx")
@@ -29,9 +47,11 @@ def excel_rows(path: Path, sheet: str | None) -> Iterator[Row]:
         with path.open("rb") as file:
             with warnings.catch_warnings(action="ignore"):
                 workbook = load_workbook(file, read_only=True, data_only=True)
+            for sheet in workbook.worksheets:
+                # Many exporters declare a wrong size.
+                sheet.reset_dimensions()
             with closing(workbook):
-                for number, cells in enumerate(_choose_sheet(workbook, sheet, path).rows, 1):
-                    yield Row(number, [_excel_text(cell) for cell in cells])
+                yield workbook
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise.
@@ -39,20 +59,17 @@ def excel_rows(path: Path, sheet: str | None) -> Iterator[Row]:
         raise UnreadableFile(path, reason, "Open it and save it again as .xlsx.") from None
 
 
-def _choose_sheet(workbook: Any, name: str | None, path: Path) -> Any:
-    """The named sheet, or else the first visible one that holds a table."""
-    sheets = workbook.worksheets
-    for sheet in sheets:
-        # Many exporters declare a wrong size.
-        sheet.reset_dimensions()
-    if name is None:
-        visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
-        return max(visible, key=_width_up_to_two)
-    for sheet in sheets:
+def _named_sheet(workbook: Any, name: str, path: Path) -> Any:
+    for sheet in workbook.worksheets:
         if sheet.title.strip().casefold() == name.strip().casefold():
             return sheet
     cure = f"Set `sheet` to one of: {', '.join(workbook.sheetnames)}."
     raise UnreadableFile(path, f"it has no sheet `{name}`", cure)
+
+
+def _likely_sheets(workbook: Any) -> list[Any]:
+    visible = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
+    return sorted(visible or workbook.worksheets, key=_width_up_to_two, reverse=True)
 
 
 def _width_up_to_two(sheet: Any) -> int:

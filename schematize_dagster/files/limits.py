@@ -66,3 +66,5 @@ def check_office_file(path: Path, suffix: str, max_unpacked: int = MAX_UNPACKED_
         ) from None
     if sum(part.file_size for part in parts if "/media/" not in part.filename) > max_unpacked:
         raise too_large(path, "it unpacks to", max_unpacked)
+    if sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
+        raise too_large(path, "with its pictures it unpacks to", MAX_UNPACKED_BYTES)

@@ -11,7 +11,7 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 from statistics import median_high
 
-from schematize_dagster.files.binary_tables import excel_rows, parquet_rows
+from schematize_dagster.files.binary_tables import EXCEL_SUFFIXES, excel_rows, parquet_rows
 from schematize_dagster.files.cells import FaultHandler, KeyedRow, Row, column_key
 from schematize_dagster.files.delimited import delimited_rows
 from schematize_dagster.files.json_tables import json_rows
@@ -19,14 +19,13 @@ from schematize_dagster.files.limits import UnreadableFile
 
 __all__ = ["KeyedRow", "Row", "column_key", "is_table", "read_records", "read_rows"]
 
-_EXCEL = (".xlsx", ".xlsm")
 _KEYED = (".json", ".jsonl", ".ndjson", ".parquet")
 _OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 ROWS_SEARCHED_FOR_HEADER = 30
 
 
 def is_table(path: Path) -> bool:
-    return _format(path) in (".csv", ".tsv", *_EXCEL, *_KEYED, *_OTHER_SPREADSHEETS)
+    return _format(path) in (".csv", ".tsv", *EXCEL_SUFFIXES, *_KEYED, *_OTHER_SPREADSHEETS)
 
 
 def read_rows(path: Path, *, sheet: str | None = None) -> Iterator[Row]:
@@ -40,7 +39,7 @@ def read_rows(path: Path, *, sheet: str | None = None) -> Iterator[Row]:
     if _format(path) in _KEYED:
         rows = _unkeyed(read_records(path))
     else:
-        rows = excel_rows(path, sheet) if _format(path) in _EXCEL else delimited_rows(path)
+        rows = excel_rows(path, sheet) if _format(path) in EXCEL_SUFFIXES else delimited_rows(path)
     for row in rows:
         while row.cells and not row.cells[-1]:
             row.cells.pop()

@@ -1,7 +1,7 @@
 import pytest
 
 from schematize_dagster.errors import InputError
-from tests.support.documents import open_at, write_files, write_table
+from tests.support.documents import open_at, write_files, write_table, write_workbook
 
 LONG = "word " * 60 + "end"
 
@@ -15,7 +15,11 @@ def opened(tmp_path, content, name="c.csv", **settings):
     [
         ("Sygnatura;Treść\nI C 1/14;a\n", {}, {"I C 1/14": "a"}),
         ("saos_id,Document ID,Full Text\n7,01,a\n", {}, {"01": "a"}),
-        (f"ref,day,ruling\n01,2014-01-01,{LONG}\n", {}, {"01": LONG}),
+        (
+            f"ref,day,ruling\n01,2014-01-01,{LONG}\n02,2015-01-01,{LONG}",
+            {},
+            {"01": LONG, "02": LONG},
+        ),
         ("court,text\nX,a\nX,b\n", {}, {"1": "a", "2": "b"}),
         (",id,text\n0,01,a\n", {}, {"01": "a"}),
         ("id,text,body\n1,a,b\n", {"text_column": "Body"}, {"1": "b"}),
@@ -62,6 +66,16 @@ def test_a_text_that_excel_cut_is_kept_and_reported(tmp_path):
     retriever = open_at(tmp_path, path="c.xlsx")
     assert retriever.ids() == ["1"]
     assert [item.name for item in retriever.skipped] == ["the end of c.xlsx, row 2"]
+
+
+def test_a_sheet_that_is_not_read_is_reported(tmp_path):
+    sheets = {year: [["id", "text"], [year, "a"]] for year in ("2014", "2015")}
+    write_workbook(tmp_path / "c.xlsx", {**sheets, "Empty": []})
+    assert [item.name for item in open_at(tmp_path, path="c.xlsx").skipped] == [
+        "c.xlsx, sheet 2015"
+    ]
+    chosen = open_at(tmp_path, path="c.xlsx", sheet="2015")
+    assert (chosen.ids(), chosen.skipped) == (["2015"], [])
 
 
 def test_a_duplicate_takes_over_when_the_first_goes(tmp_path):

@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -40,7 +41,7 @@ def folder(tmp_path):
 @pytest.fixture
 def files_read(monkeypatch):
     names, read = [], sources.read_document
-    monkeypatch.setattr(sources, "read_document", lambda p: names.append(p.name) or read(p))
+    monkeypatch.setattr(sources, "read_document", lambda p, note: names.append(p.name) or read(p))
     return names
 
 
@@ -80,7 +81,7 @@ def test_the_index_follows_its_files_and_reads_only_what_changed(tmp_path, folde
     os.utime(folder / "b.txt", ns=(before.st_atime_ns, before.st_mtime_ns))
     retriever = open_at(tmp_path, said.append, path="c")
     assert files_read == ["b.txt", "d.txt"]
-    assert "Indexing 2 documents, removing 2" in said
+    assert "Updating the search index: 2 to add, 2 to remove" in said
     found = [found_ids(retriever, word) for word in ("narcotics", "foot", "knee")]
     assert found == [[], ["b.txt"], ["d.txt"]]
 
@@ -91,7 +92,7 @@ def test_a_killed_indexing_goes_on(tmp_path, folder, files_read, stop_at, left):
     said = []
     retriever = open_at(tmp_path, said.append, path="c", language="en")
     assert files_read == left
-    assert f"Indexing {3 if left else 1} document" in " ".join(said)
+    assert f": {3 if left else 1} to add" in " ".join(said)
     assert sorted(found_ids(retriever, "narcotics knee osobistych")) == list(TEXTS)
 
 
@@ -100,10 +101,17 @@ def test_processes_can_open_one_index_at_once(tmp_path, folder):
     assert [process.communicate()[0].strip() for process in processes] == [b"2"] * 3
 
 
-@pytest.mark.parametrize("pattern", ["catalog.sqlite", "meta.json", "*.idx"])
-def test_a_damaged_index_is_built_again(tmp_path, folder, pattern):
+def test_threads_can_open_one_index_at_once(tmp_path, folder):
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda _: found_ids(open_at(tmp_path, path="c"), "knee"), range(4)))
+    assert found == [["b.txt"]] * 4
+
+
+@pytest.mark.parametrize("damage", [b"", b"damaged" * 100], ids=["emptied", "overwritten"])
+@pytest.mark.parametrize("pattern", ["catalog.sqlite", "meta.json", "*.idx", "*.fast"])
+def test_a_damaged_index_is_built_again(tmp_path, folder, pattern, damage):
     open_at(tmp_path, path="c")
-    next((tmp_path / ".index").rglob(pattern)).write_bytes(b"damaged" * 100)
+    next((tmp_path / ".index").rglob(pattern)).write_bytes(damage)
     assert found_ids(open_at(tmp_path, path="c"), "knee") == ["b.txt"]
 
 

@@ -35,6 +35,12 @@ def test_options_reach_the_constructor_and_ids_become_text(tmp_path):
     assert retriever.get("2").text == "given"
 
 
+def test_fetching_in_id_order_is_one_pass(tmp_path):
+    counting = MODULE.replace("return [Document(", "self.text += '!'; return [Document(")
+    retriever = open_at(write_files(tmp_path, {"mine.py": counting}), retriever="mine:Mine")
+    assert [retriever.get(key).text for key in "121"] == ["plain!", "plain!", "plain!!"]
+
+
 def test_an_edit_of_the_module_is_seen(tmp_path):
     settings = CorpusSettings(retriever="mine:Mine")
     write_files(tmp_path, {"mine.py": MODULE})
