@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, WithJsonSchema, create_model
+from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema, create_model
 
 from schematize_dagster.evaluation.prompts import fill
 from schematize_dagster.evaluation.verdicts import CoverageAssessment
@@ -136,7 +136,8 @@ def _verdicts_type(names: tuple[str, ...], count: int) -> type[BaseModel]:
     verdict = create_model(
         "Verdict",
         fields=(list[_name_type(names)], ...),  # type: ignore[misc]
-        missing=(str, ""),
+        # A factory puts no `default` in the JSON schema, which strict providers refuse.
+        missing=(str, Field(default_factory=str)),
         is_covered=(bool, ...),
         confidence=(Annotated[Literal["high", "medium", "low"], BeforeValidator(_lower)], ...),
     )

@@ -36,7 +36,7 @@ class Score(Record):
     """One schema against one problem's experts."""
 
     coverage: float
-    # 95%, from resampling each expert's questions. It leaves out the judge's and the method's noise.
+    # 95%, from resampling each expert's questions. It leaves out the models' own noise.
     interval: Interval
     field_count: int
     # The share of questions on which the votes split. None with a single vote.

@@ -96,7 +96,7 @@ class Judge:
         verdicts: Verdicts = []
         for _ in ballots:
             verdicts += map(majority, zip(*[next(replies) for _ in samples], strict=True))
-            self.progress(f"Judged {len(verdicts)} of {total} questions")
+            self.progress(f"judged {len(verdicts)} of {total} questions")
         return verdicts
 
 

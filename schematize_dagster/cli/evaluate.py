@@ -1,0 +1,153 @@
+"""`schematize evaluate`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated
+
+import typer
+
+from schematize_dagster.cli.batch import Batch
+from schematize_dagster.cli.options import (
+    HERE,
+    BackboneOption,
+    ProblemOption,
+    StudyOption,
+    VariantOption,
+)
+from schematize_dagster.cli.output import dollars, note, say, say_table
+from schematize_dagster.errors import InputError
+from schematize_dagster.evaluation.coverage import QuestionsByExpert
+from schematize_dagster.evaluation.results import CoverageResult
+from schematize_dagster.reports.leaderboard import leaderboard_path
+from schematize_dagster.study.cells import Cell
+from schematize_dagster.study.questions import no_questions, read_expert_questions
+from schematize_dagster.study.scores import Standing, current_agreement, judge_info, standing_of
+from schematize_dagster.study.scoring import WHY_NOT_SCORED
+from schematize_dagster.study.steps import Owner
+
+LISTED_QUESTIONS = 10
+
+Questions = Mapping[str, QuestionsByExpert]
+# Why some problems or cells are not scored, and which.
+Skipped = dict[str, list[Owner]]
+
+
+def evaluate(
+    study: StudyOption = HERE,
+    problem: ProblemOption = None,
+    backbone: BackboneOption = None,
+    variant: VariantOption = None,
+    rounds: Annotated[
+        bool, typer.Option("--rounds", help="Also score the draft and every round.")
+    ] = False,
+) -> None:
+    """Score schemas against the experts' questions, and write the leaderboard."""
+    with Batch(study) as batch:
+        evaluate_cells(batch, batch.cells(problem, backbone, variant), by_round=rounds)
+
+
+def evaluate_cells(
+    batch: Batch, cells: Sequence[Cell], *, by_round: bool = False, compare_experts: bool = True
+) -> dict[Cell, CoverageResult]:
+    """Scores the cells that have no current score, prints all the scores, and returns them."""
+    study, skipped = batch.study, Skipped()
+    questions = _read_questions(batch, cells, skipped)
+    before = _standings(batch, cells, questions)
+    for cell, standing in before.items():
+        if standing.status in WHY_NOT_SCORED:
+            skipped.setdefault(WHY_NOT_SCORED[standing.status], []).append(cell)
+    ready = [cell for cell in before if before[cell].status not in WHY_NOT_SCORED]
+    _tell_skipped(batch, skipped, is_fatal=not ready)
+
+    problems = list(dict.fromkeys(cell.problem for cell in ready)) if compare_experts else []
+    uncompared = batch.where(lambda p: not current_agreement(study, p, questions[p]), problems)
+    batch.run("compare_experts", uncompared)
+    pending = [cell for cell in ready if _needs_scoring(before[cell], by_round)]
+    batch.run("evaluate", pending, {"ops": {"coverage_scores": {"config": {"rounds": by_round}}}})
+    after = before | _standings(batch, pending, questions)
+    results = {cell: standing.result for cell, standing in after.items() if standing.result}
+
+    # An old page is rewritten even now, so that it shows no score that has ceased to hold.
+    has_page = (ready or leaderboard_path(study).exists()) and batch.run(
+        "build_leaderboard", [None]
+    )
+    if results:
+        _say_scores(results, by_round)
+        batch.where(lambda problem: _say_agreement(batch, problem, questions[problem]), problems)
+        say(f"Judge: {judge_info(study)}.")
+    if results and has_page:
+        say(f"Leaderboard: {leaderboard_path(study)}")
+    return results
+
+
+def _read_questions(batch: Batch, cells: Sequence[Cell], skipped: Skipped) -> Questions:
+    questions = {}
+
+    def read(problem: str) -> None:
+        if found := read_expert_questions(batch.study, problem, note):
+            questions[problem] = found
+        else:
+            skipped[no_questions(problem)] = [problem]
+
+    batch.where(read, dict.fromkeys(cell.problem for cell in cells))
+    return questions
+
+
+def _standings(batch: Batch, cells: Sequence[Cell], questions: Questions) -> dict[Cell, Standing]:
+    standings = {}
+
+    def look_up(cell: Cell) -> None:
+        standings[cell] = standing_of(batch.study, cell, questions[cell.problem])
+
+    batch.where(look_up, (cell for cell in cells if cell.problem in questions))
+    return standings
+
+
+def _tell_skipped(batch: Batch, skipped: Skipped, *, is_fatal: bool) -> None:
+    """A part of a study may be scored. Nothing to score at all is a mistake."""
+    for reason, owners in skipped.items():
+        if is_fatal:
+            for owner in owners:
+                batch.fail(owner, InputError(reason))
+        else:
+            others = f" and {len(owners) - 1} more" if len(owners) > 1 else ""
+            note(f"Left out {owners[0]}{others}. {reason}")
+
+
+def _needs_scoring(standing: Standing, by_round: bool) -> bool:
+    return standing.result is None or (by_round and not standing.result.rounds)
+
+
+def _say_scores(results: Mapping[Cell, CoverageResult], by_round: bool) -> None:
+    rows = (
+        (
+            cell,
+            f"{result.coverage:.1%}",
+            f"{result.interval.low:.1%} to {result.interval.high:.1%}",
+            result.field_count,
+            dollars(result.generating_cost.dollars if result.generating_cost else None),
+            "-" if result.disagreement is None else f"{result.disagreement:.1%}",
+            ", ".join(f"{one.expert} {one.covered}/{one.total}" for one in result.experts),
+        )
+        for cell, result in results.items()
+    )
+    say_table(
+        ("Cell", "Coverage", "95% interval", "Fields", "Cost", "Split votes", "Experts"), rows
+    )
+    for cell, result in results.items() if by_round else ():
+        say(f"{cell}: " + ", ".join(f"{one.round} {one.coverage:.1%}" for one in result.rounds))
+    if len(results) == 1:
+        _say_uncovered(*results.values())
+
+
+def _say_uncovered(result: CoverageResult) -> None:
+    for expert, verdict in result.uncovered[:LISTED_QUESTIONS]:
+        say(f"Not covered ({expert}): {verdict.question}")
+    if (more := len(result.uncovered) - LISTED_QUESTIONS) > 0:
+        say(f"{more} more are in the cell's report.html.")
+
+
+def _say_agreement(batch: Batch, problem: str, questions: QuestionsByExpert) -> None:
+    found = current_agreement(batch.study, problem, questions)
+    if found and found.pairs:
+        spread = f"{found.coverage:.1%} ± {found.standard_deviation:.1%}"
+        say(f"{problem}: the experts cover {spread} of one another's questions.")

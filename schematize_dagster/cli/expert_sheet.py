@@ -1,0 +1,47 @@
+"""`schematize expert-sheet`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from schematize_dagster.cli.batch import Batch
+from schematize_dagster.cli.options import HERE, ProblemOption, StudyOption
+from schematize_dagster.cli.output import say
+from schematize_dagster.errors import InputError, WaitingForAnswers
+from schematize_dagster.evaluation.expert_sheet import write_expert_sheet
+from schematize_dagster.evaluation.question_files import read_questions
+from schematize_dagster.study.folder import Study
+
+
+def expert_sheet(
+    study: StudyOption = HERE,
+    problem: ProblemOption = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="XLSX or TXT. Default: results/PROBLEM/expert_sheet.xlsx."
+        ),
+    ] = None,
+) -> None:
+    """Write the sheet on which an expert lists their questions. It shows no schema."""
+    with Batch(study) as batch:
+        problems = dict.fromkeys(cell.problem for cell in batch.cells(problem, None, None))
+        if output and len(problems) > 1:
+            raise InputError("--output is for one sheet. Choose its problem with --problem.")
+        batch.where(lambda name: _write(batch.study, name, output), problems)
+
+
+def _write(study: Study, name: str, output: Path | None) -> None:
+    problem = study.problem(name)
+    if problem.exchange is None:
+        raise WaitingForAnswers(
+            "The sheet shows the clarifying questions with their answers, and there are none yet. "
+            "Give them with `schematize run`, or write `dialogue: []` to show the request alone."
+        )
+    path = output or study.results_folder(name) / "expert_sheet.xlsx"
+    if path.exists() and read_questions(path):
+        raise InputError(f"{path} holds someone's work. Move it, or choose another --output.")
+    write_expert_sheet(path, problem.exchange, problem.prompt_language)
+    say(f"{name}: {path}")
+    say(f"Save each filled-in copy as questions/{name}/NAME{path.suffix}.")
