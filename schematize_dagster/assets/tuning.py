@@ -5,12 +5,19 @@ from typing import Any
 import dagster as dg
 from pydantic import Field
 
-from schematize_dagster.assets.metadata import Metadata, Row, cost_metadata, prompt_version, table
+from schematize_dagster.assets.metadata import (
+    Metadata,
+    Row,
+    cost_metadata,
+    file_metadata,
+    prompt_version,
+    table,
+)
 from schematize_dagster.resources.llm import LLMResource
 from schematize_dagster.resources.partitions import CELLS, cell_of
 from schematize_dagster.resources.retriever import RetrieverResource
 from schematize_dagster.resources.study import StudyResource
-from schematize_dagster.study.tuning import schema_to_tune, tune_cell
+from schematize_dagster.study.tuning import schema_to_tune, tune_cell, tuned_schema_path
 from schematize_dagster.tuning.results import TuningResult
 from schematize_dagster.tuning.tuner import Models
 
@@ -54,7 +61,10 @@ def tuned_schema(
         settings,
         lambda message: study.progress(f"{cell}: {message}"),
     )
-    return dg.MaterializeResult(metadata=_metadata(tuning) | cost_metadata(reader, reflector))
+    link = file_metadata(folder, tuned_schema_path(folder, cell))
+    return dg.MaterializeResult(
+        metadata=_metadata(tuning) | link | cost_metadata(reader, reflector)
+    )
 
 
 def _metadata(tuning: TuningResult) -> Metadata:

@@ -42,8 +42,8 @@ def how_to_adopt(study: Study, cell: Cell, tuning: CellTuning) -> str:
         tuned = tuned_schema_path(study, cell).relative_to(study.root).as_posix()
         return (
             f"Your own schema, {tuning.schema_source}, is never overwritten. To use the new "
-            f"descriptions, copy {tuned} out of results/ and name the copy with --schema or the "
-            "problem's `schema:`."
+            f"descriptions, copy {tuned} out of results/ and name the copy with `--schema` or "
+            "the problem's `schema:`."
         )
     path = generated_schema_path(study, cell)
     if path.exists() and _holds_all(load_schema(path), tuning):

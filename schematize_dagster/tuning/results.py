@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Literal, Self
 
+from pydantic import ConfigDict, computed_field
+
 from schematize_dagster.intervals import TAIL, Interval, bootstrap_interval
 from schematize_dagster.records import FormatOne, Record
 from schematize_dagster.schema.model import Schema
@@ -85,6 +87,9 @@ class NewDescription(Record):
 
 
 class TuningResult(Record):
+    # `verdict` is written out, and worked out again on reading.
+    model_config = ConfigDict(extra="ignore")
+
     format: FormatOne = 1
     tuned_schema: Schema
     changes: tuple[NewDescription, ...] = ()
@@ -103,6 +108,7 @@ class TuningResult(Record):
         sets = {"train": self.train, "validation": self.validation, "test": self.test}
         return {name: scores for name, scores in sets.items() if scores}
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def verdict(self) -> Verdict:
         if not self.changes:

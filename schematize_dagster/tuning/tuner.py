@@ -77,6 +77,10 @@ class _Tuning:
                 f"{len(given.validation)} validation and {len(sets.test)} of {len(given.test)} "
                 f"test documents were used. {self._cure(given)}"
             )
+        self._progress(
+            f"tuning {len(self._seed)} field(s) with {len(sets.train)} train, "
+            f"{len(sets.validation)} validation and {len(sets.test)} test documents"
+        )
         sets = replace(sets, validation=self._readable(sets.validation, "validation"))
         search = Search(
             self._task, reflector, self._allowance, sets, self._settings, self._progress

@@ -66,7 +66,7 @@ def test_an_own_schema_is_tuned_and_never_overwritten(tmp_path, endpoint):
     assert description_in(study / RESULTS / "tuned_schema.json") == marked_up
     tuning = read_json(study / RESULTS / "tuning.json")
     assert tuning["test"]["before"] < tuning["test"]["after"] == 1
-    assert tuning["schema_source"] == "own.yaml"
+    assert (tuning["schema_source"], tuning["verdict"]) == ("own.yaml", "unproven")
     assert all((r.body["model"] == "wise") == is_rewrite(r) for r in endpoint.requests)
     store = CallStore.in_folder(study / ".schematize")
     assert store.ledger.totals(cell="appeals/default").calls == len(endpoint.requests)

@@ -5,12 +5,9 @@ from dataclasses import dataclass
 import pytest
 from pydantic import BaseModel
 
-from schematize_dagster.api.tuning import tune_schema
+from schematize_dagster import DataSplit, Example, MetricResult, tune_schema
 from schematize_dagster.errors import InputError
 from schematize_dagster.llm.settings import BackboneSettings
-from schematize_dagster.tuning.examples import Example
-from schematize_dagster.tuning.scoring import MetricResult
-from schematize_dagster.tuning.splits import DataSplit
 from tests.support.tuning_script import (
     CLEAR,
     COSTS,
