@@ -1,7 +1,9 @@
 """What a materialization shows. Tables and plain text only: the UI would render Markdown."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 import dagster as dg
 
@@ -11,6 +13,7 @@ from schematize_dagster.method.design import Round
 from schematize_dagster.prompts.library import Prompts
 from schematize_dagster.records import digest
 from schematize_dagster.schema.model import Schema
+from schematize_dagster.study.folder import Study
 
 ValueT = TypeVar("ValueT")
 Metadata = dict[str, Any]
@@ -35,6 +38,12 @@ def table(rows: Iterable[Row]) -> dg.MetadataValue[Any]:
     names = [name for name in given[0] if any(row[name] != "" for row in given)]
     records = [dg.TableRecord({name: row[name] for name in names}) for row in given]
     return dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(name) for name in names]))
+
+
+def file_metadata(study: Study, path: Path) -> Metadata:
+    """A link to a file under `results/`, which `schematize ui` serves."""
+    relative = path.relative_to(study.root).as_posix()
+    return {path.name: dg.MetadataValue.url(f"/{quote(relative)}")}
 
 
 def schema_metadata(schema: Schema) -> Metadata:

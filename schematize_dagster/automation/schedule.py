@@ -39,14 +39,14 @@ def build_schedule(study: Study) -> dg.ScheduleDefinition:
         current = Study(study.root)
         if cron_line(current) is None:
             return dg.SkipReason(f"{SETTINGS_FILE} says `schedule: null`.")
-        faults: list[str] = []
+        faults = [str(fault) for fault in current.misnamed_problems]
         is_busy = in_progress(context.instance)
         idle = (cell for cell in current.cells() if not is_busy(cell))
         cells = _one_per_unasked_problem(current, needing_work(current, idle, faults.append))
         for fault in faults:
             context.log.warning(fault)
         register_partitions(context.instance, cells)
-        requests = [dg.RunRequest(partition_key=partition_key(cell)) for cell in cells]
+        requests = [dg.RunRequest(str(cell), partition_key=partition_key(cell)) for cell in cells]
         return requests or dg.SkipReason(" ".join(["No cell needs a run.", *faults]))
 
     return fill_on_schedule

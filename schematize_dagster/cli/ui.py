@@ -26,6 +26,8 @@ def ui(
     cron_line(folder)
     with open_instance(folder) as instance:
         sync_partitions(instance, folder)
+    for fault in folder.misnamed_problems:
+        note(str(fault))
     note("Starting the UI...")
     host_ui(
         folder, port, lambda address: say(f"Open {address}/jobs in a browser. Ctrl-C stops it.")

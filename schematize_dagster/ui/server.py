@@ -20,10 +20,12 @@ def serve(study: Study, listener: socket.socket) -> None:
     from dagster._core.workspace.load_target import WorkspaceFileTarget
     from dagster._daemon.controller import DagsterDaemonController, create_daemons_from_instance
     from dagster_webserver.app import create_app_from_workspace_process_context
+    from starlette.routing import Mount
+    from starlette.staticfiles import StaticFiles
 
     from schematize_dagster.automation.instance import open_instance
     from schematize_dagster.automation.launcher import prepare_forks
-    from schematize_dagster.ui.guard import guarded
+    from schematize_dagster.ui.guard import RESULTS_PATH, guarded
 
     instance = open_instance(study)
     if not study.settings.cluster:
@@ -34,8 +36,11 @@ def serve(study: Study, listener: socket.socket) -> None:
         WorkspaceProcessContext(instance, target, code_server_log_level="warning") as workspace,
         DagsterDaemonController(workspace, create_daemons_from_instance(instance)),
     ):
-        app = guarded(create_app_from_workspace_process_context(workspace))
-        uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+        app = create_app_from_workspace_process_context(workspace)
+        results = study.root / "results"
+        results.mkdir(exist_ok=True)
+        app.routes.insert(0, Mount(RESULTS_PATH, StaticFiles(directory=results)))
+        uvicorn.Server(uvicorn.Config(guarded(app), log_level="warning")).run([listener])
 
 
 def _end_with_the_command() -> None:
