@@ -6,7 +6,13 @@ from typing import Any
 import dagster as dg
 from pydantic import Field
 
-from schematize_dagster.assets.metadata import Metadata, cost_metadata, prompt_version, table
+from schematize_dagster.assets.metadata import (
+    Metadata,
+    cost_metadata,
+    file_metadata,
+    prompt_version,
+    table,
+)
 from schematize_dagster.extraction.accuracy import Accuracy
 from schematize_dagster.extraction.tables.layout import STATUSES
 from schematize_dagster.extraction.tables.summary import TableSummary
@@ -19,6 +25,8 @@ from schematize_dagster.study.cells import Cell
 from schematize_dagster.study.chosen_schema import choose_schema
 from schematize_dagster.study.extracting import build_table, choose_documents, extraction_settings
 from schematize_dagster.study.table_results import score_table
+
+LINKED_FILES = ("table.xlsx", "table.csv", "evidence.csv")
 
 
 class ExtractionConfig(dg.Config):
@@ -50,8 +58,11 @@ def extraction_table(
     progress = _progress_of(study, cell)
     progress(f"reading {len(chosen.schema.fields)} field(s) from {len(ids):,} document(s)")
     summary, error = build_table(folder, cell, model, corpus, chosen, settings, ids, progress)
+    metadata = _table_metadata(summary) | cost_metadata(model)
+    for name in LINKED_FILES:
+        metadata |= file_metadata(folder, folder.results_folder(cell) / name)
     # An unfinished table is still shown and kept, and its run still fails.
-    yield dg.MaterializeResult(metadata=_table_metadata(summary) | cost_metadata(model))
+    yield dg.MaterializeResult(metadata=metadata)
     if error:
         raise error
 

@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from schematize_dagster.cli.coding_sheet import coding_sheet
 from schematize_dagster.cli.demo import demo
 from schematize_dagster.cli.estimate import estimate
 from schematize_dagster.cli.evaluate import evaluate
@@ -15,7 +16,6 @@ from schematize_dagster.cli.output import note
 from schematize_dagster.cli.revise import revise
 from schematize_dagster.cli.run import run
 from schematize_dagster.cli.search import search
-from schematize_dagster.cli.sheet import sheet
 from schematize_dagster.cli.status import status
 from schematize_dagster.cli.tune import tune
 from schematize_dagster.cli.ui import ui
@@ -43,7 +43,7 @@ for command in (
     evaluate,
     expert_sheet,
     extract,
-    sheet,
+    coding_sheet,
     tune,
     estimate,
     search,

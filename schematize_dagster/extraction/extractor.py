@@ -33,10 +33,18 @@ class _Answer(Record):
 class Extractor:
     """Safe to share between threads. With a store, it asks only for values that it lacks."""
 
-    def __init__(self, model: Model, prompts: Prompts, store: ValueStore | None = None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        prompts: Prompts,
+        store: ValueStore | None = None,
+        stage: str = "extract",
+    ) -> None:
+        """`stage` labels the calls of `read` in the ledger."""
         self.model = model
         self.prompts = prompts
         self.store = store
+        self.stage = stage
         self._planner = Planner(model, prompts)
 
     def read(self, document: Document, schema: Schema) -> Reading:
@@ -48,7 +56,7 @@ class Extractor:
         for batch in self._missing(units, answers):
             try:
                 calls = self._planner.parts(document.text, batch)
-                fresh = self._settle(batch, source, [(c, self._ask(c, "extract")) for c in calls])
+                fresh = self._settle(batch, source, [(c, self._ask(c, self.stage)) for c in calls])
             except ModelError as failure:
                 error = str(failure)
                 continue

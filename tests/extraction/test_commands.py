@@ -253,7 +253,7 @@ def test_the_estimate_counts_a_problems_questions_once(tmp_path, endpoint):
 
 
 def test_a_filled_coding_sheet_is_gold(study):
-    assert schematize("sheet", "--size", 3, study=study).code == 0
+    assert schematize("coding-sheet", "--size", 3, study=study).code == 0
     book = openpyxl.load_workbook(study / "coding" / "drugs.xlsx")
     header, *blank = book["coding"].iter_rows(max_col=5)
     assert [cell.value for cell in header] == ["document_id", "age", "drug", "months", "notes"]
@@ -265,7 +265,7 @@ def test_a_filled_coding_sheet_is_gold(study):
     assert schematize("extract", study=study).code == 0
     accuracy = read_json(study / RESULTS / "accuracy.json")
     assert (accuracy["accuracy"], accuracy["documents"], accuracy["blank_gold_rows"]) == (1, 2, 1)
-    again = schematize("sheet", study=study)
+    again = schematize("coding-sheet", study=study)
     assert (again.code, "exists" in again.stderr) == (2, True)
 
 
