@@ -53,7 +53,9 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
 
 def measure(folder: Path, size: int) -> str:
     arguments = (CorpusSettings(path="corpus.jsonl"), folder, folder / "index")
+    before = time.process_time()
     indexing = seconds(open_corpus, *arguments)
+    processor = time.process_time() - before
     opening = seconds(open_corpus, *arguments)
     retriever = open_corpus(*arguments)
     searches = []
@@ -65,14 +67,14 @@ def measure(folder: Path, size: int) -> str:
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
     disk = sum(path.stat().st_size for path in (folder / "index").rglob("*")) / 1e6
     return (
-        f"| {size:,} | {indexing:.1f} | {size / indexing:.0f} | {memory:.0f} | {disk:.0f} "
+        f"| {size:,} | {indexing:.1f} ({processor:.1f}) | {size / indexing:.0f} | {memory:.0f} | {disk:.0f} "
         f"| {opening:.2f} | {' | '.join(searches)} | {reading:.1f} |"
     )
 
 
 def main() -> None:
     print(
-        "| Judgments | Index, s | A second | Peak memory, MB | Disk, MB | Open again, s "
+        "| Judgments | Index, s (CPU) | A second | Peak memory, MB | Disk, MB | Open again, s "
         "| Search, ms: median (worst) | With a filter | Read all, s |\n" + "| --- " * 9 + "|"
     )
     for size in map(int, sys.argv[1:] or (3600, 36000)):

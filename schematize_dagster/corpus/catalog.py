@@ -8,7 +8,7 @@ import hashlib
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -38,6 +38,7 @@ FROM (SELECT id FROM entries GROUP BY id HAVING count(*) > 1)
 JOIN documents AS first USING (id) JOIN entries AS later USING (id)
 WHERE (later.source, later.row) > (first.source, first.row) ORDER BY 1, 2
 """
+_TEXT = "SELECT packed FROM texts WHERE key = ?"
 PAGE_ROWS = 500
 BUSY_SECONDS = 600
 
@@ -93,6 +94,13 @@ class Catalog:
 
     def by_key(self, key: int) -> Document | None:
         return self._document("key", key)
+
+    def texts(self, keys: Iterable[int]) -> Iterator[tuple[int, str]]:
+        """For indexing, which holds the lock and so can count on every key."""
+        with closing(self._connect()) as database:
+            for key in keys:
+                for (packed,) in database.execute(_TEXT, [key]).fetchall():
+                    yield key, zlib.decompress(packed).decode()
 
     def skipped(self) -> list[Skipped]:
         lists = self._query("SELECT skipped FROM sources WHERE skipped != '[]' ORDER BY name")

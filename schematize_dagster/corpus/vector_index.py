@@ -36,9 +36,8 @@ class VectorIndex:
             missing = [key for key in keys if key not in held]
             if missing:
                 progress(f"Embedding {len(missing):,} documents with {self._model}")
-            for done, key in enumerate(missing, 1):
-                document = catalog.by_key(key)
-                held[key] = self._embed(document.text if document else " ")
+            for done, (key, text) in enumerate(catalog.texts(missing), 1):
+                held[key] = self._embed(text)
                 database.execute("INSERT INTO vectors VALUES (?, ?)", [key, held[key]])
                 if pace.is_due():
                     database.commit()

@@ -43,8 +43,7 @@ class WordIndex:
         with self._index.writer(WRITER_BYTES, num_threads=1) as writer:
             if surplus:
                 writer.delete_documents_by_query(self._among(surplus))
-            for done, key in enumerate(missing, 1):
-                text = _text(catalog, key)
+            for done, (key, text) in enumerate(catalog.texts(missing), 1):
                 chosen = language or _language(text) or usual_language()
                 entry = tantivy.Document(language=chosen, terms=terms(text, chosen))
                 entry.add_integer("key", key)
@@ -111,11 +110,6 @@ def _rarity(searcher: tantivy.Searcher, term: str) -> float:
     return math.log(1 + (searcher.num_docs - holders + 0.5) / (holders + 0.5))
 
 
-def _text(catalog: Catalog, key: int) -> str:
-    document = catalog.by_key(key)
-    return document.text if document else ""
-
-
 def _language(text: str) -> str | None:
     """Told from the middle, since a judgment opens with names and numbers."""
     start = max(0, (len(text) - LANGUAGE_SAMPLE_CHARACTERS) // 2)
@@ -124,4 +118,4 @@ def _language(text: str) -> str | None:
 
 def _usual_language(catalog: Catalog, keys: list[int]) -> str:
     """For a document too short to tell."""
-    return detect_language(" ".join(_text(catalog, key)[-150:] for key in keys[:20])) or "en"
+    return detect_language(" ".join(text[-150:] for _, text in catalog.texts(keys[:20]))) or "en"
