@@ -12,7 +12,20 @@ _TRUE = ("true", "yes", "y", "t", "1", "1.0", "tak", "prawda")
 _FALSE = ("false", "no", "n", "f", "0", "0.0", "nie", "fałsz")
 _TRUTHS = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
 _UNSTATED = frozenset(
-    ("", "-", "–", "—", "na", "n/a", "#n/a", "null", "not stated", "nie podano", "brak danych")
+    (
+        "",
+        "-",
+        "–",
+        "—",
+        "na",
+        "n/a",
+        "#n/a",
+        "nan",
+        "null",
+        "not stated",
+        "nie podano",
+        "brak danych",
+    )
 )
 _EXPECTED = {
     "string": "text",
@@ -27,15 +40,17 @@ _LARGEST_FLOAT = 10**307
 
 
 def plain(text: str) -> str:
-    """The form in which texts are compared: no case, and one kind of space."""
-    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", text).casefold()).strip()
+    """The form in which texts are compared: no case, and one kind of space, no full stop."""
+    return (
+        re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", text).casefold()).lstrip().rstrip(". ")
+    )
 
 
 def comparable(value: Scalar) -> Scalar:
     """Equal for two values that differ only in how they are written."""
     if isinstance(value, float):
         return float(f"{value:.12g}")
-    return plain(value).rstrip(".") if isinstance(value, str) else value
+    return plain(value) if isinstance(value, str) else value
 
 
 def means_unstated(field: Field, text: str) -> bool:

@@ -52,6 +52,7 @@ def test_dates_as_people_write_them(written):
         ("boolean", False, False),
         ("enum", "CZĘŚĆ ROSZCZEŃ", "część_roszczeń"),
         ("enum", 1, "1"),
+        ("enum", "Część roszczeń.", "część_roszczeń"),
         ("string", 12, "12"),
     ],
 )
