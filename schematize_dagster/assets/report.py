@@ -2,6 +2,7 @@
 
 import dagster as dg
 
+from schematize_dagster.assets.metadata import file_metadata
 from schematize_dagster.files.atomic import write_text
 from schematize_dagster.reports.cell import cell_report
 from schematize_dagster.resources.io_manager import MADE_FROM
@@ -27,4 +28,4 @@ def report(context: dg.AssetExecutionContext, study: StudyResource) -> dg.Output
     cell, folder = cell_of(context.partition_key), study.open()
     path = folder.results_folder(cell) / "report.html"
     write_text(path, cell_report(folder, cell))
-    return dg.Output(path.name, metadata={"page": dg.MetadataValue.path(path)})
+    return dg.Output(path.name, metadata=file_metadata(folder, path))

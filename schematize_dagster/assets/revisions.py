@@ -5,7 +5,13 @@ from typing import Any
 import dagster as dg
 from pydantic import Field
 
-from schematize_dagster.assets.metadata import cost_metadata, schema_metadata, shown, table
+from schematize_dagster.assets.metadata import (
+    cost_metadata,
+    file_metadata,
+    schema_metadata,
+    shown,
+    table,
+)
 from schematize_dagster.errors import InputError
 from schematize_dagster.files.atomic import write_json
 from schematize_dagster.llm.model import Model
@@ -81,10 +87,11 @@ def revised_schema(
     elif revision := _requested_revision(config, study, cell, model, final_schema):
         add_revision(folder, cell, revision)
     revised = apply_revisions(final_schema.current, read_revisions(folder, cell))
-    write_json(folder.results_folder(cell) / "schema.json", revised.result)
+    path = folder.results_folder(cell) / "schema.json"
+    write_json(path, revised.result)
     for warning in revised.warnings:
         study.progress(f"{cell}: warning: {warning}")
-    metadata = {
+    metadata = file_metadata(folder, path) | {
         "revisions": table(
             {"number": applied.number, "request": applied.revision.request}
             for applied in revised.revisions

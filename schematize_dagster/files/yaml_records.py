@@ -1,6 +1,7 @@
 """Reading a YAML file into a typed record, with errors that name the file and the line."""
 
 import difflib
+import re
 import types
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -19,6 +20,7 @@ Location = tuple[str | int, ...]
 
 # Aliases can make a small file expand without end.
 MAX_NODES = 200_000
+_PASTED_SPACING = re.compile(r"^[ \u00a0-]*(?:[\w.-]+\u00a0*:\u00a0+)?", re.MULTILINE)
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -44,6 +46,11 @@ def explain(error: ValidationError) -> str:
     return f"`{key}`: {reason}." if key else f"{reason}."
 
 
+def with_plain_spacing(text: str) -> str:
+    """Text pasted from a web page has no-break spaces where YAML needs plain ones."""
+    return _PASTED_SPACING.sub(lambda match: match[0].replace("\u00a0", " "), text)
+
+
 def read_yaml(path: Path, record_type: type[RecordT]) -> RecordT:
     return parse_yaml(read_text(path), record_type, source=str(path))
 
@@ -51,13 +58,13 @@ def read_yaml(path: Path, record_type: type[RecordT]) -> RecordT:
 def parse_yaml(text: str, record_type: type[RecordT], *, source: str) -> RecordT:
     walker = _Walker(source)
     try:
-        root = yaml.compose(text, _LOADER)
+        root = yaml.compose(with_plain_spacing(text), _LOADER)
         return record_type.model_validate(walker.read(root, record_type, ()) if root else {})
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(
-            f"{source}, line {line}: not valid YAML: {error.problem}. Indent with spaces, and put "
-            "text that holds `: ` or starts with a symbol in quotation marks."
+            f"{source}, line {line}: not valid YAML: {error.problem}. Indent with spaces, not "
+            "tabs, and put text that holds `: ` or starts with a symbol in quotation marks."
         ) from None
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{source}: not valid YAML: {str(error).splitlines()[0]}.") from None

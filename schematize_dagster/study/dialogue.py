@@ -7,7 +7,7 @@ import yaml
 
 from schematize_dagster.files.atomic import write_text
 from schematize_dagster.files.text import read_text
-from schematize_dagster.files.yaml_records import as_yaml, parse_yaml
+from schematize_dagster.files.yaml_records import as_yaml, parse_yaml, with_plain_spacing
 from schematize_dagster.method.pdh import Turn
 from schematize_dagster.study.problems import Problem
 
@@ -15,7 +15,7 @@ _REPLACED_KEYS = ("dialogue", "problem_help", "user_feedback")
 
 
 def save_dialogue(problem_path: Path, turns: Sequence[Turn]) -> None:
-    text, source = read_text(problem_path), str(problem_path)
+    text, source = with_plain_spacing(read_text(problem_path)), str(problem_path)
     problem = parse_yaml(text, Problem, source=source)
     root = yaml.compose(text, yaml.SafeLoader)
     if root.flow_style or root.start_mark.column:

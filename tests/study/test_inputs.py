@@ -36,6 +36,7 @@ def other_case(text):
         (str, "cp1250"),
         (lambda text: text.replace("\n", "\r\n"), "utf-8"),
         (lambda text: "---\n# A title\n\n" + text.replace("\n", "  \n\n"), "utf-8"),
+        (lambda text: text.replace("  ", "\u00a0\u00a0").replace(": ", ":\u00a0"), "utf-8"),
         (other_case, "utf-8"),
     ],
 )
