@@ -5,10 +5,10 @@ from typing import Any
 import dagster as dg
 from pydantic import Field
 
-from schematize_dagster.assets.metadata import Metadata, cost_metadata, table
+from schematize_dagster.assets.metadata import Metadata, cost_metadata, file_metadata, table
 from schematize_dagster.evaluation.prompts import JudgePrompts
 from schematize_dagster.evaluation.results import CoverageResult
-from schematize_dagster.evaluation.tables import build_tables
+from schematize_dagster.evaluation.tables import build_tables, flattened
 from schematize_dagster.records import digest
 from schematize_dagster.reports.leaderboard import leaderboard_path, write_leaderboard
 from schematize_dagster.resources.llm import LLMResource
@@ -50,7 +50,7 @@ def expert_agreement(
     """Inter-expert coverage: the share of one expert's questions that another's answer."""
     problem, model = context.partition_key, llm.judge(context.partition_key)
     study.progress(f"{problem}: comparing the experts")
-    result = score_experts(study.open(), problem, model, context.log.info)
+    result = score_experts(study.open(), problem, model, study.progress)
     if not result.pairs:
         return dg.MaterializeResult(metadata={"status": "Agreement needs two experts or more."})
     pairs = (pair.model_dump(exclude={"verdicts"}) for pair in result.pairs)
@@ -78,11 +78,8 @@ def coverage_scores(
     """The share of the experts' questions that the method's schema answers: `coverage.json`."""
     cell = cell_of(context.partition_key)
     model = llm.judge(cell)
-
-    def progress(message: str) -> None:
-        study.progress(f"{cell}: {message}")
-
-    result = score_cell(study.open(), cell, model, by_round=config.rounds, progress=progress)
+    study.progress(f"{cell}: judging the schema")
+    result = score_cell(study.open(), cell, model, by_round=config.rounds, progress=study.progress)
     return dg.MaterializeResult(metadata=_coverage_metadata(result) | cost_metadata(model))
 
 
@@ -93,18 +90,16 @@ def leaderboard(study: StudyResource) -> dg.MaterializeResult[Any]:
     board = gather_leaderboard(folder)
     tables = build_tables(board)
     write_leaderboard(folder, board, tables)
-    header, rows = tables["methods"].flattened()
     metadata = {
-        "page": dg.MetadataValue.path(leaderboard_path(folder)),
+        **file_metadata(folder, leaderboard_path(folder)),
         "cells_scored": len(board.scored),
         "cells_missing": len(board.entries) - len(board.scored),
-        "methods": table(dict(zip(header, row, strict=True)) for row in rows),
+        "methods": table(map(flattened, tables["methods"])),
     }
     return dg.MaterializeResult(metadata=metadata)
 
 
 def _coverage_metadata(result: CoverageResult) -> Metadata:
-    cost = result.generating_cost
     uncovered = (
         {"expert": expert, "question": verdict.question, "lacking": verdict.missing}
         for expert, verdict in result.uncovered
@@ -113,7 +108,7 @@ def _coverage_metadata(result: CoverageResult) -> Metadata:
         "coverage": result.coverage,
         "interval": f"{result.interval.low:.1%} to {result.interval.high:.1%}",
         "field_count": result.field_count,
-        "generating_cost_usd": "unknown" if cost is None or cost.dollars is None else cost.dollars,
+        "generating_cost_usd": "unknown" if result.dollars is None else result.dollars,
         "judge": str(result.judge),
         "experts": table(score.model_dump(exclude={"verdicts"}) for score in result.experts),
         "uncovered": table(uncovered),

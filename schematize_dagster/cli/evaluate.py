@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from schematize_dagster.cli.batch import Batch
+from schematize_dagster.cli.batch import Batch, named_owners
 from schematize_dagster.cli.options import (
     HERE,
     BackboneOption,
@@ -47,36 +47,28 @@ def evaluate(
 
 def evaluate_cells(
     batch: Batch, cells: Sequence[Cell], *, by_round: bool = False, compare_experts: bool = True
-) -> dict[Cell, CoverageResult]:
-    """Scores the cells that have no current score, prints all the scores, and returns them."""
+) -> None:
+    """Scores the cells that have no current score, prints the scores, and ranks them."""
     study, skipped = batch.study, Skipped()
     questions = _read_questions(batch, cells, skipped)
-    before = _standings(batch, cells, questions)
-    for cell, standing in before.items():
-        if standing.status in WHY_NOT_SCORED:
-            skipped.setdefault(WHY_NOT_SCORED[standing.status], []).append(cell)
-    ready = [cell for cell in before if before[cell].status not in WHY_NOT_SCORED]
-    _tell_skipped(batch, skipped, is_fatal=not ready)
+    standings = _scorable(_standings(batch, cells, questions), skipped)
+    _tell_skipped(batch, skipped, is_fatal=not standings)
 
-    problems = list(dict.fromkeys(cell.problem for cell in ready)) if compare_experts else []
+    problems = list(dict.fromkeys(cell.problem for cell in standings)) if compare_experts else []
     uncompared = batch.where(lambda p: not current_agreement(study, p, questions[p]), problems)
     batch.run("compare_experts", uncompared)
-    pending = [cell for cell in ready if _needs_scoring(before[cell], by_round)]
+    pending = [cell for cell, standing in standings.items() if _needs_scoring(standing, by_round)]
     batch.run("evaluate", pending, {"ops": {"coverage_scores": {"config": {"rounds": by_round}}}})
-    after = before | _standings(batch, pending, questions)
-    results = {cell: standing.result for cell, standing in after.items() if standing.result}
+    standings |= _standings(batch, pending, questions)
 
-    # An old page is rewritten even now, so that it shows no score that has ceased to hold.
-    has_page = (ready or leaderboard_path(study).exists()) and batch.run(
-        "build_leaderboard", [None]
-    )
-    if results:
+    if results := {cell: found.result for cell, found in standings.items() if found.result}:
         _say_scores(results, by_round)
         batch.where(lambda problem: _say_agreement(batch, problem, questions[problem]), problems)
         say(f"Judge: {judge_info(study)}.")
-    if results and has_page:
-        say(f"Leaderboard: {leaderboard_path(study)}")
-    return results
+    # Even with nothing to score, an old page must lose the scores that have ceased to hold.
+    page = leaderboard_path(study)
+    if (standings or page.exists()) and batch.run("build_leaderboard", [None]):
+        say(f"Leaderboard: {page}")
 
 
 def _read_questions(batch: Batch, cells: Sequence[Cell], skipped: Skipped) -> Questions:
@@ -102,6 +94,13 @@ def _standings(batch: Batch, cells: Sequence[Cell], questions: Questions) -> dic
     return standings
 
 
+def _scorable(standings: dict[Cell, Standing], skipped: Skipped) -> dict[Cell, Standing]:
+    for cell, standing in standings.items():
+        if standing.status in WHY_NOT_SCORED:
+            skipped.setdefault(WHY_NOT_SCORED[standing.status], []).append(cell)
+    return {cell: found for cell, found in standings.items() if found.status not in WHY_NOT_SCORED}
+
+
 def _tell_skipped(batch: Batch, skipped: Skipped, *, is_fatal: bool) -> None:
     """A part of a study may be scored. Nothing to score at all is a mistake."""
     for reason, owners in skipped.items():
@@ -109,8 +108,7 @@ def _tell_skipped(batch: Batch, skipped: Skipped, *, is_fatal: bool) -> None:
             for owner in owners:
                 batch.fail(owner, InputError(reason))
         else:
-            others = f" and {len(owners) - 1} more" if len(owners) > 1 else ""
-            note(f"Left out {owners[0]}{others}. {reason}")
+            note(f"Left out {named_owners(owners)}{reason}")
 
 
 def _needs_scoring(standing: Standing, by_round: bool) -> bool:
@@ -124,7 +122,7 @@ def _say_scores(results: Mapping[Cell, CoverageResult], by_round: bool) -> None:
             f"{result.coverage:.1%}",
             f"{result.interval.low:.1%} to {result.interval.high:.1%}",
             result.field_count,
-            dollars(result.generating_cost.dollars if result.generating_cost else None),
+            dollars(result.dollars),
             "-" if result.disagreement is None else f"{result.disagreement:.1%}",
             ", ".join(f"{one.expert} {one.covered}/{one.total}" for one in result.experts),
         )

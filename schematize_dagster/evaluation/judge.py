@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 
+from schematize_dagster.corpus.pace import Pace
 from schematize_dagster.evaluation.ballots import Ballot, SmallBallot, Subject
 from schematize_dagster.evaluation.prompts import JudgePrompts
 from schematize_dagster.evaluation.settings import EvaluationSettings
@@ -94,9 +95,11 @@ class Judge:
         replies = map_in_threads(cast, product(ballots, samples), self.model.limits.concurrency)
         total = sum(len(ballot.questions) for ballot in ballots)
         verdicts: Verdicts = []
+        pace = Pace()
         for _ in ballots:
             verdicts += map(majority, zip(*[next(replies) for _ in samples], strict=True))
-            self.progress(f"judged {len(verdicts)} of {total} questions")
+            if pace.is_due():
+                self.progress(f"judged {len(verdicts)} of {total} questions")
         return verdicts
 
 

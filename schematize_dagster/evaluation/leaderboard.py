@@ -15,20 +15,24 @@ class Entry:
     variant: str
     status: str
     # Given only while it is current.
-    result: CoverageResult | None
+    result: CoverageResult | None = None
+
+    @property
+    def keys(self) -> dict[str, str]:
+        return {"problem": self.problem, "backbone": self.backbone, "variant": self.variant}
 
 
 @dataclass(frozen=True)
 class Mean:
-    """A coverage, which is never shown without the size of its schemas."""
+    """A coverage, which is never shown without the size of its schemas. None: missing."""
 
-    coverage: float
-    field_count: float
+    coverage: float | None = None
+    field_count: float | None = None
 
     @classmethod
-    def of(cls, results: Sequence[CoverageResult]) -> "Mean | None":
+    def of(cls, results: Sequence[CoverageResult]) -> "Mean":
         if not results:
-            return None
+            return cls()
         return cls(fmean(r.coverage for r in results), fmean(r.field_count for r in results))
 
 
@@ -53,7 +57,7 @@ class Leaderboard:
         found = [self._results.get((name, backbone, variant)) for name in problems]
         return [result for result in found if result] if all(found) else []
 
-    def mean(self, backbone: str, variant: str, problem: str | None = None) -> Mean | None:
+    def mean(self, backbone: str, variant: str, problem: str | None = None) -> Mean:
         return Mean.of(self.results(backbone, variant, problem))
 
     def variants_of(self, backbone: str) -> list[str]:

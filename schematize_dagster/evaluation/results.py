@@ -49,6 +49,11 @@ class CoverageResult(Score, Judged):
     judging_cost: Cost | None
     rounds: tuple[RoundScore, ...] = ()
 
+    @property
+    def dollars(self) -> float | None:
+        """What the schema cost to generate, where that is known."""
+        return self.generating_cost.dollars if self.generating_cost else None
+
 
 class AgreementResult(Agreement, Judged):
     pass

@@ -1,11 +1,10 @@
 """The leaderboard's tables: the paper's, and a row for every cell. None is a missing value."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
 from statistics import fmean, stdev
-from typing import Any, Literal
+from typing import Any
 
-from schematize_dagster.evaluation.leaderboard import Entry, Leaderboard
+from schematize_dagster.evaluation.leaderboard import Leaderboard, Mean
 from schematize_dagster.evaluation.results import Cost
 from schematize_dagster.method.variants import (
     ABLATIONS,
@@ -16,181 +15,141 @@ from schematize_dagster.method.variants import (
     REPEATS,
 )
 
-Kind = Literal["text", "mean", "share", "points", "count", "dollars"]
+Row = dict[str, Any]
 METHODS = (*BASELINES, FULL)
-
-_KEYS: dict[str, Kind] = {"backbone": "text", "variant": "text"}
-_BY_METHOD: dict[str, Kind] = dict.fromkeys(METHODS, "mean")
+DECIMALS = 6
 
 
-@dataclass(frozen=True)
-class Table:
-    name: str
-    columns: Mapping[str, Kind]
-    rows: Sequence[Sequence[Any]]
-
-    def flattened(self) -> tuple[list[str], list[list[Any]]]:
-        """The header and rows for CSV, where a mean is two columns: coverage, then size."""
-        header = [
-            title
-            for name, kind in self.columns.items()
-            for title in ((name, f"{name}_fields") if kind == "mean" else (name,))
-        ]
-        return header, [list(self._flat_row(row)) for row in self.rows]
-
-    def _flat_row(self, row: Sequence[Any]) -> Iterator[Any]:
-        for kind, value in zip(self.columns.values(), row, strict=True):
-            parts = (
-                (value and value.coverage, value and value.field_count)
-                if kind == "mean"
-                else (value,)
-            )
-            yield from (round(part, 6) if isinstance(part, float) else part for part in parts)
-
-
-def build_tables(board: Leaderboard) -> dict[str, Table]:
+def build_tables(board: Leaderboard) -> dict[str, list[Row]]:
+    """A table has no rows until one of its variants has been run."""
     own = {entry.variant for entry in board.entries} - {FULL, *BUILT_IN_VARIANTS}
-    tables = (
-        _methods(board),
-        _problems(board),
-        _against_full(board, "ablations", list(ABLATIONS)),
-        _grid(board),
-        _against_full(board, "variants", sorted(own)),
-        _repeats(board),
-        _cost(board),
-        _rounds(board),
-        _agreement(board),
-        _cells(board),
-    )
-    return {table.name: table for table in tables}
+    tables = {
+        "methods": _methods(board),
+        "problems": _problems(board),
+        "ablations": _against_full(board, list(ABLATIONS)),
+        "variants": _against_full(board, sorted(own)),
+        "grid": _grid(board),
+        "repeats": _repeats(board),
+        "cost": _cost(board),
+        "rounds": _rounds(board),
+        "agreement": _agreement(board),
+        "cells": _cells(board),
+    }
+    return {name: list(rows) for name, rows in tables.items()}
 
 
-def _methods(board: Leaderboard) -> Table:
-    rows = [
-        (name, *(board.mean(name, method) for method in METHODS), _dollars(board, name, FULL))
-        for name in board.backbones
-    ]
-    return Table("methods", {"backbone": "text", **_BY_METHOD, "usd_a_run": "dollars"}, rows)
+def flattened(row: Row) -> Row:
+    """Plain values, for CSV. A mean becomes two columns: its coverage, and its size."""
+    flat: Row = {}
+    for name, value in row.items():
+        if isinstance(value, Mean):
+            flat |= {name: value.coverage, f"{name}_fields": value.field_count}
+        else:
+            flat[name] = value
+    return {name: round(v, DECIMALS) if isinstance(v, float) else v for name, v in flat.items()}
 
 
-def _problems(board: Leaderboard) -> Table:
-    rows = [
-        (problem, name, *(board.mean(name, method, problem) for method in METHODS))
-        for problem in board.problems
-        for name in board.backbones
-    ]
-    return Table("problems", {"problem": "text", "backbone": "text", **_BY_METHOD}, rows)
+def _methods(board: Leaderboard) -> Iterator[Row]:
+    for backbone in board.backbones:
+        means = {method: board.mean(backbone, method) for method in METHODS}
+        yield {"backbone": backbone, **means, "usd_a_run": _dollars(board, backbone, FULL)}
 
 
-def _against_full(board: Leaderboard, title: str, variants: list[str]) -> Table:
-    rows = []
-    for name in _started(board, set(variants) - BASELINES.keys()):
-        full = board.mean(name, FULL)
+def _problems(board: Leaderboard) -> Iterator[Row]:
+    for problem in board.problems:
+        for backbone in board.backbones:
+            means = {method: board.mean(backbone, method, problem) for method in METHODS}
+            yield {"problem": problem, "backbone": backbone, **means}
+
+
+def _against_full(board: Leaderboard, variants: list[str]) -> Iterator[Row]:
+    for backbone in _started(board, set(variants) - BASELINES.keys()):
+        full = board.mean(backbone, FULL).coverage
         for variant in (FULL, *variants):
-            mean = board.mean(name, variant)
-            change = mean.coverage - full.coverage if mean and full else None
-            rows.append((name, variant, mean, change, _dollars(board, name, variant)))
-    columns: dict[str, Kind] = {"coverage": "mean", "change": "points", "usd_a_run": "dollars"}
-    return Table(title, _KEYS | columns, rows)
+            mean = board.mean(backbone, variant)
+            yield {
+                "backbone": backbone,
+                "variant": variant,
+                "coverage": mean,
+                "change": None if full is None or mean.coverage is None else mean.coverage - full,
+                "usd_a_run": _dollars(board, backbone, variant),
+            }
 
 
-def _grid(board: Leaderboard) -> Table:
-    rows = [
-        (
-            name,
-            *point["cbr_rounds"],
-            *point["dgr_rounds"],
-            point["documents_per_round"],
-            board.mean(name, variant),
-            _dollars(board, name, variant),
-        )
-        for name in _started(board, GRID)
-        for variant, point in GRID.items()
-    ]
-    axes: dict[str, Kind] = dict.fromkeys(
-        ("min_cbr", "max_cbr", "min_dgr", "max_dgr", "documents"), "count"
-    )
-    return Table(
-        "grid", {"backbone": "text", **axes, "coverage": "mean", "usd_a_run": "dollars"}, rows
-    )
+def _grid(board: Leaderboard) -> Iterator[Row]:
+    for backbone in _started(board, GRID):
+        for variant, point in GRID.items():
+            yield {
+                "backbone": backbone,
+                "min_cbr": point["cbr_rounds"][0],
+                "max_cbr": point["cbr_rounds"][1],
+                "min_dgr": point["dgr_rounds"][0],
+                "max_dgr": point["dgr_rounds"][1],
+                "documents": point["documents_per_round"],
+                "coverage": board.mean(backbone, variant),
+                "usd_a_run": _dollars(board, backbone, variant),
+            }
 
 
-def _repeats(board: Leaderboard) -> Table:
-    rows = []
-    for name in _started(board, REPEATS):
-        means = [board.mean(name, variant) for variant in (FULL, *REPEATS)]
-        shares = [mean.coverage for mean in means if mean]
-        spread = (fmean(shares), stdev(shares)) if len(shares) > 1 else (None, None)
-        rows.append((name, *means, *spread))
-    runs: dict[str, Kind] = dict.fromkeys((FULL, *REPEATS), "mean")
-    return Table(
-        "repeats", {"backbone": "text", **runs, "mean": "share", "deviation": "share"}, rows
-    )
+def _repeats(board: Leaderboard) -> Iterator[Row]:
+    for backbone in _started(board, REPEATS):
+        means = {variant: board.mean(backbone, variant) for variant in (FULL, *REPEATS)}
+        shares = [mean.coverage for mean in means.values() if mean.coverage is not None]
+        yield {
+            "backbone": backbone,
+            **means,
+            "mean": fmean(shares) if shares else None,
+            "deviation": stdev(shares) if len(shares) > 1 else None,
+        }
 
 
-def _cost(board: Leaderboard) -> Table:
-    rows = []
-    for name in board.backbones:
-        for variant in (method for method in METHODS if method in board.variants_of(name)):
-            results = board.results(name, variant)
+def _cost(board: Leaderboard) -> Iterator[Row]:
+    for backbone in board.backbones:
+        started = board.variants_of(backbone)
+        for variant in (method for method in METHODS if method in started):
+            results = board.results(backbone, variant)
             costs = [result.generating_cost for result in results]
-            judging = _mean_cost([result.judging_cost for result in results], "dollars")
-            rows.append(
-                (name, variant, *(_mean_cost(costs, f) for f in Cost.model_fields), judging)
-            )
-    counts: dict[str, Kind] = dict.fromkeys(("calls", "input_tokens", "output_tokens"), "count")
-    return Table(
-        "cost", {**_KEYS, **counts, "usd_a_run": "dollars", "judging_usd": "dollars"}, rows
-    )
+            yield {
+                "backbone": backbone,
+                "variant": variant,
+                "calls": _mean_cost(costs, "calls"),
+                "input_tokens": _mean_cost(costs, "input_tokens"),
+                "output_tokens": _mean_cost(costs, "output_tokens"),
+                "usd_a_run": _mean_cost(costs, "dollars"),
+                "usd_to_judge": _mean_cost([result.judging_cost for result in results], "dollars"),
+            }
 
 
-def _rounds(board: Leaderboard) -> Table:
-    rows = [
-        (
-            entry.problem,
-            entry.backbone,
-            entry.variant,
-            score.round,
-            score.coverage,
-            score.field_count,
-        )
-        for entry, result in board.scored
-        for score in result.rounds
-    ]
-    columns: dict[str, Kind] = {"round": "text", "coverage": "share", "fields": "count"}
-    return Table("rounds", {"problem": "text", **_KEYS, **columns}, rows)
+def _rounds(board: Leaderboard) -> Iterator[Row]:
+    for entry, result in board.scored:
+        for score in result.rounds:
+            figures = {"coverage": score.coverage, "fields": score.field_count}
+            yield {**entry.keys, "round": score.round, **figures}
 
 
-def _agreement(board: Leaderboard) -> Table:
-    rows = [
-        (
-            problem,
-            found and len(found.pairs),
-            found and found.coverage,
-            found and found.standard_deviation,
-        )
-        for problem, found in board.agreements.items()
-    ]
-    return Table(
-        "agreement",
-        {"problem": "text", "pairs": "count", "coverage": "share", "deviation": "share"},
-        rows,
-    )
+def _agreement(board: Leaderboard) -> Iterator[Row]:
+    for problem, result in board.agreements.items():
+        yield {
+            "problem": problem,
+            "pairs": result and len(result.pairs),
+            "coverage": result and result.coverage,
+            "deviation": result and result.standard_deviation,
+        }
 
 
-def _cells(board: Leaderboard) -> Table:
-    shares: dict[str, Kind] = dict.fromkeys(("coverage", "low", "high"), "share")
-    columns: dict[str, Kind] = {"problem": "text", **_KEYS, "status": "text", **shares}
-    columns |= {"fields": "count", "disagreement": "share", "usd": "dollars"}
-    rows = [(e.problem, e.backbone, e.variant, e.status, *_figures(e)) for e in board.entries]
-    return Table("cells", columns, rows)
-
-
-def _figures(entry: Entry) -> tuple[float | None, ...]:
-    if (result := entry.result) is None:
-        return (None,) * 6
-    dollars = result.generating_cost.dollars if result.generating_cost else None
-    return (result.coverage, *result.interval, result.field_count, result.disagreement, dollars)
+def _cells(board: Leaderboard) -> Iterator[Row]:
+    for entry in board.entries:
+        result = entry.result
+        yield {
+            **entry.keys,
+            "status": entry.status,
+            "coverage": result and result.coverage,
+            "low": result and result.interval.low,
+            "high": result and result.interval.high,
+            "fields": result and result.field_count,
+            "disagreement": result and result.disagreement,
+            "usd_a_run": result and result.dollars,
+        }
 
 
 def _started(board: Leaderboard, variants: Collection[str]) -> list[str]:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from schematize_dagster.evaluation.leaderboard import Leaderboard
-from schematize_dagster.evaluation.tables import Table
+from schematize_dagster.evaluation.tables import Row, flattened
 from schematize_dagster.extraction.tables.columnar import csv_file
 from schematize_dagster.extraction.tables.layout import Column, Layout
 from schematize_dagster.files.atomic import write_text
@@ -19,16 +19,11 @@ def leaderboard_path(study: Study) -> Path:
     return study.root / "results" / "leaderboard.html"
 
 
-def write_leaderboard(study: Study, board: Leaderboard, tables: Mapping[str, Table]) -> None:
+def write_leaderboard(study: Study, board: Leaderboard, tables: Mapping[str, list[Row]]) -> None:
     page = leaderboard_path(study)
-    for table in tables.values():
-        name = "leaderboard" if table.name == "cells" else f"leaderboard_{table.name}"
-        header, rows = table.flattened()
-        with csv_file(
-            page.with_name(f"{name}.csv"), Layout(name, tuple(map(Column, header)))
-        ) as add:
-            for row in rows:
-                add(row)
+    for name, rows in tables.items():
+        stem = page.stem if name == "cells" else f"{page.stem}_{name}"
+        _write_csv(page.with_name(f"{stem}.csv"), [flattened(row) for row in rows])
     html = render(
         "leaderboard.html",
         study_name=study.root.name,
@@ -39,3 +34,12 @@ def write_leaderboard(study: Study, board: Leaderboard, tables: Mapping[str, Tab
         plots=list(draw_plots(board)),
     )
     write_text(page, html)
+
+
+def _write_csv(path: Path, rows: list[Row]) -> None:
+    if not rows:
+        path.unlink(missing_ok=True)
+        return
+    with csv_file(path, Layout(path.stem, tuple(map(Column, rows[0])))) as add:
+        for row in rows:
+            add(list(row.values()))

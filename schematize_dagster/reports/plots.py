@@ -4,6 +4,7 @@ import base64
 import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 from schematize_dagster.evaluation.leaderboard import Leaderboard, round_order
@@ -31,20 +32,18 @@ def draw_plots(board: Leaderboard) -> Iterator[Plot]:
     yield Plot(
         "Coverage against size",
         "A point for each cell. A larger schema covers more for that reason alone.",
-        _scatter(board, "Fields", lambda result: result.field_count),
+        _scatter(board, "Fields", attrgetter("field_count")),
     )
     # Dollars where any model has a price; tokens are the next best thing.
-    is_priced = any(_dollars(result) for _, result in board.scored)
-    label, measure = ("Dollars a run", _dollars) if is_priced else ("Tokens a run", _tokens)
+    is_priced = any(result.dollars for _, result in board.scored)
+    label, measure = (
+        ("Dollars a run", attrgetter("dollars")) if is_priced else ("Tokens a run", _tokens)
+    )
     if drawn := sum(bool(measure(result)) for _, result in board.scored):
         left_out = len(board.scored) - drawn
         note = f" Left out, as free or of unknown cost: {left_out}." if left_out else ""
         image = _scatter(board, label, measure, scale="log")
         yield Plot("Coverage against cost", f"A point for each cell.{note}", image)
-
-
-def _dollars(result: CoverageResult) -> float | None:
-    return result.generating_cost.dollars if result.generating_cost else None
 
 
 def _tokens(result: CoverageResult) -> float | None:

@@ -1,5 +1,7 @@
 """Gathering a study's current scores."""
 
+from contextlib import suppress
+
 from schematize_dagster.errors import InputError
 from schematize_dagster.evaluation.coverage import QuestionsByExpert
 from schematize_dagster.evaluation.leaderboard import Entry, Leaderboard
@@ -8,8 +10,6 @@ from schematize_dagster.study.cells import Cell
 from schematize_dagster.study.folder import Study
 from schematize_dagster.study.questions import read_expert_questions
 from schematize_dagster.study.scores import current_agreement, standing_of
-
-UNREADABLE = "unreadable input"
 
 
 def gather_leaderboard(study: Study) -> Leaderboard:
@@ -30,12 +30,8 @@ def gather_leaderboard(study: Study) -> Leaderboard:
 
 def _entry(study: Study, cell: Cell, questions: QuestionsByExpert) -> Entry:
     keys = (cell.problem, cell.backbone, cell.variant or FULL)
-    try:
-        standing = standing_of(study, cell, questions) if questions else None
-    except InputError:
-        standing = None
-    return (
-        Entry(*keys, standing.status, standing.result)
-        if standing
-        else Entry(*keys, UNREADABLE, None)
-    )
+    if questions:
+        with suppress(InputError):
+            standing = standing_of(study, cell, questions)
+            return Entry(*keys, standing.status, standing.result)
+    return Entry(*keys, "unreadable input")

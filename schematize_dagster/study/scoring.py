@@ -24,7 +24,7 @@ from schematize_dagster.study.scores import (
     standing_of,
 )
 from schematize_dagster.study.services import call_store
-from schematize_dagster.study.steps import read_step
+from schematize_dagster.study.steps import Owner, read_step
 
 WHY_NOT_SCORED = {
     "no schema": "There is no schema to score yet. Make it with `schematize run`.",
@@ -41,7 +41,7 @@ def score_cell(
     if standing.status in WHY_NOT_SCORED:
         raise InputError(WHY_NOT_SCORED[standing.status])
     design = read_step(study, cell, "final_schema", Design)
-    judge = Judge(model, judge_prompts(study), study.settings.evaluation, progress)
+    judge = _judge(study, cell, model, progress)
     score = score_schema(judge, design.current, questions)
     # Rounds that were asked for earlier, and still hold, are kept.
     by_round = by_round or bool(standing.result and standing.result.rounds)
@@ -65,9 +65,8 @@ def score_cell(
 def score_experts(study: Study, problem: str, model: Model, progress: Progress) -> AgreementResult:
     """Holds each expert's questions against each other's, and writes agreement.json."""
     questions = _questions_of(study, problem)
-    judge = Judge(model, judge_prompts(study), study.settings.evaluation, progress)
     result = AgreementResult(
-        **dict(score_agreement(judge, questions)),
+        **dict(score_agreement(_judge(study, problem, model, progress), questions)),
         fingerprint=judging_fingerprint(study, questions),
         judge=judge_info(study),
     )
@@ -75,8 +74,12 @@ def score_experts(study: Study, problem: str, model: Model, progress: Progress) 
     return result
 
 
+def _judge(study: Study, owner: Owner, model: Model, progress: Progress) -> Judge:
+    prompts, settings = judge_prompts(study), study.settings.evaluation
+    return Judge(model, prompts, settings, lambda message: progress(f"{owner}: {message}"))
+
+
 def _questions_of(study: Study, problem: str) -> QuestionsByExpert:
-    study.problem(problem)
     if questions := read_expert_questions(study, problem):
         return questions
     raise InputError(no_questions(problem))

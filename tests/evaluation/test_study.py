@@ -74,7 +74,7 @@ def scored(server, tmp_path_factory):
         == 0
     )
     ending = schematize("evaluate", "--variant", "schematiq", "--variant", "no-dgr", study=root)
-    assert ending.code == 0 and "Left out drugs/weak--schematiq and 5 more" in ending.stderr
+    assert ending.code == 0 and "Left out drugs/weak--schematiq, " in ending.stderr
     return root, list(server.requests)
 
 
