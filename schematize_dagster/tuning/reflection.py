@@ -13,9 +13,9 @@ from schematize_dagster.schema.model import Field
 from schematize_dagster.tuning.accuracy import compare
 from schematize_dagster.tuning.content import normalized
 from schematize_dagster.tuning.scoring import PERFECT
-from schematize_dagster.tuning.task import Scored
+from schematize_dagster.tuning.task import STAGE, Scored
 
-PROMPT = STAGE = "tune"
+PROMPT = "tune"
 WORDS = 120
 MAX_DESCRIPTION_CHARACTERS = 1500
 SMALL_CHARACTERS = 300

@@ -19,6 +19,9 @@ from schematize_dagster.tuning.outputs import as_output
 from schematize_dagster.tuning.scoring import AnyContext, EvaluationContext, Marks, Scorers
 from schematize_dagster.tuning.splits import AnyExample
 
+# In the ledger, so that a search's readings do not pass for the cost of the table.
+STAGE = "tune"
+
 
 @dataclass(frozen=True, eq=False)
 class Case:
@@ -61,7 +64,7 @@ class Task:
         # Requests so far, whether the model or the cache answered them.
         self.calls = 0
         self._scorers = scorers
-        self._extractor = Extractor(model, prompts, _OwnValues())
+        self._extractor = Extractor(model, prompts, _OwnValues(), stage=STAGE)
         self._scored: dict[tuple[str, Case], Scored] = {}
 
     def cost(self, descriptions: Descriptions, cases: Sequence[Case]) -> int:

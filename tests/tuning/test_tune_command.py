@@ -69,7 +69,7 @@ def test_an_own_schema_is_tuned_and_never_overwritten(tmp_path, endpoint):
     assert (tuning["schema_source"], tuning["verdict"]) == ("own.yaml", "unproven")
     assert all((r.body["model"] == "wise") == is_rewrite(r) for r in endpoint.requests)
     store = CallStore.in_folder(study / ".schematize")
-    assert store.ledger.totals(cell="appeals/default").calls == len(endpoint.requests)
+    assert store.ledger.totals(cell="appeals/default", stage="tune").calls == len(endpoint.requests)
     store.close()
     page = (study / RESULTS / "report.html").read_text()
     assert VAGUE in page and f"{CLEAR} &lt;script&gt;" in page
