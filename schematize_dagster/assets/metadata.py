@@ -8,7 +8,7 @@ from urllib.parse import quote
 import dagster as dg
 
 from schematize_dagster.llm.client import Client
-from schematize_dagster.llm.ledger import Totals
+from schematize_dagster.llm.totals import Totals
 from schematize_dagster.method.design import Round
 from schematize_dagster.prompts.library import Prompts
 from schematize_dagster.records import digest
@@ -62,12 +62,12 @@ def schema_metadata(schema: Schema) -> Metadata:
 
 
 def rounds_metadata(rounds: list[Round]) -> Metadata:
-    findings = (
+    findings: Iterable[Row] = (
         {"round": round_.number, "finding": finding}
         for round_ in rounds
         for finding in round_.findings
     )
-    edits = (
+    edits: Iterable[Row] = (
         {
             "round": round_.number,
             "edit": f"{change.edit.action} {change.edit.describe()}",
@@ -81,7 +81,7 @@ def rounds_metadata(rounds: list[Round]) -> Metadata:
 
 
 def trials_metadata(rounds: list[Round]) -> Metadata:
-    rows = (
+    rows: Iterable[Row] = (
         {
             "document": trial.reading.document_id,
             "read": trial.reading.read_as,

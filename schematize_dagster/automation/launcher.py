@@ -1,8 +1,10 @@
 """Starting the UI's runs. Each is forked from a process that has done the slow imports once."""
 
 import multiprocessing
+import os
 import threading
 import time
+import traceback
 from collections import deque
 from collections.abc import Mapping
 from typing import Any, Self
@@ -16,6 +18,7 @@ from dagster._utils.hosted_user_process import recon_job_from_origin
 from dagster._utils.interrupts import capture_interrupts
 from dagster_shared.ipc import send_interrupt
 
+from schematize_dagster.automation.launching import log_cause
 from schematize_dagster.automation.liveness import end_if_unfinished, sign_of_life
 from schematize_dagster.llm.litellm_setup import stay_offline
 
@@ -32,7 +35,7 @@ def prepare_forks() -> None:
     forkserver.ensure_running()
 
 
-class ForkingRunLauncher(RunLauncher, ConfigurableClass):  # type: ignore[type-arg]
+class ForkingRunLauncher(RunLauncher, ConfigurableClass):
     def __init__(self, inst_data: ConfigurableClassData | None = None) -> None:
         self._inst_data = inst_data
         super().__init__()
@@ -59,6 +62,9 @@ class ForkingRunLauncher(RunLauncher, ConfigurableClass):  # type: ignore[type-a
         run = self._instance.get_run_by_id(run_id)
         if run is None or run.is_finished:
             return False
+        if run.remote_job_origin is None:
+            self._instance.report_engine_event("A command runs this. Stop it with Ctrl-C.", run)
+            return False
         # The run's process watches its status.
         self._instance.report_run_canceling(run)
         return True
@@ -70,11 +76,20 @@ class ForkingRunLauncher(RunLauncher, ConfigurableClass):  # type: ignore[type-a
             try:
                 prepare_forks()
                 forks = multiprocessing.get_context("forkserver")
-                process = forks.Process(target=_execute, args=(instance.get_ref(), run_id))
+                process = forks.Process(target=_execute_and_exit, args=(instance.get_ref(), run_id))
                 process.start()
                 process.join()
             finally:
                 end_if_unfinished(instance, run_id)
+
+
+def _execute_and_exit(reference: InstanceRef, run_id: str) -> None:
+    try:
+        _execute(reference, run_id)
+    except BaseException:
+        traceback.print_exc()
+    # Python would wait for a cancelled run's threads, which go on calling the model.
+    os._exit(0)
 
 
 def _execute(reference: InstanceRef, run_id: str) -> None:
@@ -85,6 +100,8 @@ def _execute(reference: InstanceRef, run_id: str) -> None:
         threading.Thread(target=_interrupt_on_cancel, args=(instance, run_id), daemon=True).start()
         job = recon_job_from_origin(run.job_code_origin)
         deque(core_execute_run(job, run, instance, inject_env_vars=False), maxlen=0)
+        if (ended := instance.get_run_by_id(run_id)) and ended.is_failure:
+            log_cause(instance, ended)
 
 
 def _interrupt_on_cancel(instance: dg.DagsterInstance, run_id: str) -> None:

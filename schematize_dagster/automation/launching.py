@@ -37,7 +37,7 @@ def quiet_config(job: dg.JobDefinition, run_config: Mapping[str, Any] | None) ->
 
 def run_tags(study: Study, job: dg.JobDefinition, owner: Owner | None) -> dict[str, str]:
     partition = job.get_tags_for_partition_key(partition_key(owner), None) if owner else {}
-    return {**_IN_THE_UI, **partition, PROVIDER_TAG: provider_of(study, owner)}
+    return {**_IN_THE_UI, **partition, PROVIDER_TAG: provider_of(study, owner, job.name)}
 
 
 def run_job(
@@ -60,19 +60,27 @@ def run_job(
             raise_on_error=False,
             run_tags=run_tags(study, job, owner) | life_tags,
         )
-        return Outcome(owner, None if result.success else failure_of(instance, result.run_id))
+        return Outcome(owner, None if result.success else log_cause(instance, result.dagster_run))
 
     # Threads, since runs mostly wait for a model, and a process each costs seconds of imports.
-    providers = {provider_of(study, owner) for owner in owners}
-    pools = {name: ThreadPoolExecutor(study.settings.runs_per_provider) for name in providers}
+    providers = {owner: provider_of(study, owner, job.name) for owner in owners}
+    limit = study.settings.runs_per_provider
+    pools = {name: ThreadPoolExecutor(limit) for name in set(providers.values())}
     try:
         with sign_of_life(instance) as tags:
-            futures = [pools[provider_of(study, own)].submit(run, own, tags) for own in owners]
+            futures = [pools[providers[owner]].submit(run, owner, tags) for owner in owners]
             for future in as_completed(futures):
                 yield future.result()
     finally:
         for pool in pools.values():
             pool.shutdown(wait=False, cancel_futures=True)
+
+
+def log_cause(instance: dg.DagsterInstance, run: dg.DagsterRun) -> SchematizeError:
+    """Ends a failed run's log with the plain message, which Dagster buries under stack traces."""
+    error = failure_of(instance, run.run_id)
+    instance.report_engine_event(str(error), run)
+    return error
 
 
 def failure_of(instance: dg.DagsterInstance, run_id: str) -> SchematizeError:

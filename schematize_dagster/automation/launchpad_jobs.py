@@ -82,20 +82,30 @@ def dialogue(context: dg.OpExecutionContext, config: Answers, study: StudyResour
     """Saves the answers in the problem's file."""
     name, folder = context.partition_key, study.open()
     cells = folder.cells([name], config.then_generate_on) if config.then_generate_on else []
-    offered = {turn.question: turn.answer for turn in _offered_turns(folder, name)}
-    turns = [
-        Turn(question=given.question, answer=given.text() or offered.get(given.question, ""))
-        for given in config.answers
-    ]
-    if not turns:
+    save_dialogue(folder.problem_paths[name], _given_turns(folder, name, config.answers))
+    for event in unrecorded_changes(context.instance, name, Study(study.study).problem(name)):
+        context.log_event(event)
+    go_on_with(context, cells)
+
+
+def _given_turns(study: Study, name: str, answers: list[Answer]) -> list[Turn]:
+    offered = {turn.question: turn.answer for turn in _offered_turns(study, name)}
+    if not (offered and answers):
         raise InputError(
             f"There is no answer to save. If `{name}` has no questions yet, launch the job "
             "clarify for it; then choose it again in this Launchpad."
         )
-    save_dialogue(folder.problem_paths[name], turns)
-    for event in unrecorded_changes(context.instance, name, Study(study.study).problem(name)):
-        context.log_event(event)
-    go_on_with(context, cells)
+    turns: dict[str, Turn] = {}
+    for given in answers:
+        # Choosing a second problem in one Launchpad tab leaves the end of the first one's list.
+        if (question := given.question) not in offered:
+            raise InputError(
+                f"`{question}` is not one of the questions for `{name}`. If it is left from "
+                "another problem, delete it. A question of your own goes in the problem's file."
+            )
+        answer = given.text() or offered[question]
+        turns.setdefault(question, Turn(question=question, answer=answer))
+    return list(turns.values())
 
 
 def _offered_turns(study: Study, name: str) -> tuple[Turn, ...]:

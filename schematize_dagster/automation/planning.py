@@ -22,13 +22,13 @@ def in_progress(instance: dg.DagsterInstance) -> Callable[[Cell], bool]:
 
 def needing_work(study: Study, cells: Iterable[Cell], warn: Progress) -> list[Cell]:
     """Those that are neither fresh nor waiting for answers. Faulty ones are named, and left out."""
-    needing, faults = [], {}
+    needing, faults = [], set()
     for cell in cells:
         try:
             if cell_state(study, cell) not in ("fresh", "waiting"):
                 needing.append(cell)
         except SchematizeError as error:
-            faults[str(error)] = None
-    for fault in faults:
+            faults.add(str(error))
+    for fault in sorted(faults):
         warn(fault)
     return needing

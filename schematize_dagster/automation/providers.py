@@ -4,6 +4,7 @@ import dagster as dg
 from dagster._core.run_coordinator import SubmitRunContext
 from dagster._core.storage.tags import PARTITION_NAME_TAG
 
+from schematize_dagster.automation.evaluation_jobs import compare_experts, evaluate
 from schematize_dagster.automation.liveness import LOCK_TAG
 from schematize_dagster.automation.served import served_study
 from schematize_dagster.errors import SchematizeError
@@ -18,7 +19,9 @@ NO_PROVIDER = "none"
 CALLS_NO_MODEL = {PROVIDER_TAG: NO_PROVIDER}
 
 
-def provider_of(study: Study, owner: Owner | None) -> str:
+def provider_of(study: Study, owner: Owner | None, job: str = "") -> str:
+    if job in (evaluate.name, compare_experts.name):
+        return study.backbone(study.settings.judge_name).provider
     name = owner.backbone if isinstance(owner, Cell) else study.settings.interviewer_name
     return study.backbone(name).provider
 
@@ -28,7 +31,7 @@ def owner_of_run(run: dg.DagsterRun) -> Owner | None:
     return owner_of(key) if key else None
 
 
-class ProviderQueue(dg.QueuedRunCoordinator):  # type: ignore[type-arg]
+class ProviderQueue(dg.QueuedRunCoordinator):
     """Tags runs as they are queued: those from asset pages and backfills pass no code of ours."""
 
     def submit_run(self, context: SubmitRunContext) -> dg.DagsterRun:
@@ -40,7 +43,9 @@ class ProviderQueue(dg.QueuedRunCoordinator):  # type: ignore[type-arg]
 
 def _provider(run: dg.DagsterRun) -> str:
     try:
-        return run.tags.get(PROVIDER_TAG) or provider_of(served_study(), owner_of_run(run))
+        return run.tags.get(PROVIDER_TAG) or provider_of(
+            served_study(), owner_of_run(run), run.job_name
+        )
     except SchematizeError:
         # The run itself will name the fault.
         return NO_PROVIDER

@@ -6,6 +6,7 @@ import pytest
 
 from schematize_dagster.automation.instance import open_instance
 from schematize_dagster.automation.launching import run_job
+from schematize_dagster.automation.providers import provider_of
 from schematize_dagster.definitions import build_definitions
 from schematize_dagster.study.cells import Cell
 from schematize_dagster.study.folder import Study
@@ -90,6 +91,13 @@ def test_runs_share_a_process_up_to_the_providers_limit(deploy, endpoint):
     assert [outcome.error for outcome in outcomes] == [None] * 8
     spans = [(run.start_time, run.end_time) for run in site.instance.get_run_records()]
     assert max(sum(start <= at < end for start, end in spans) for at, _ in spans) == 4
+
+
+def test_scoring_counts_against_the_judges_provider(deploy, endpoint):
+    backbones = {"one": backbone(endpoint), "judge": backbone(endpoint, model="hosted_vllm/judge")}
+    study = Study(deploy(backbones=backbones, judge="judge").root)
+    assert provider_of(study, ONE, "generate") == "openai"
+    assert provider_of(study, ONE, "evaluate") == "hosted_vllm"
 
 
 def test_definitions_load_while_the_settings_are_faulty(deploy):

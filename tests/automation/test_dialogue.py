@@ -16,8 +16,8 @@ def launchpad(site):
     return filled.get_run_config_for_partition_key("drugs")["ops"]["dialogue"]["config"]
 
 
-def answering(text, *backbones):
-    answers = [{"question": "Convictions only?", "your_answer": text}]
+def answering(text, *backbones, question="Convictions only?"):
+    answers = [{"question": question, "your_answer": text}]
     return {"answers": answers, "then_generate_on": list(backbones)}
 
 
@@ -65,14 +65,15 @@ def test_a_faulty_new_problem_writes_and_launches_nothing(deploy, config, messag
     ("config", "message"),
     [
         ({"answers": [], "then_generate_on": ["one"]}, "no answer to save"),
-        (answering("Yes.", "oen"), "one"),
+        (answering("No.", "oen"), "one"),
+        (answering("No.", question="Another problem's?"), "not one of the questions"),
         (answering({"Only": "these"}, "one"), "in quotes"),
     ],
 )
 def test_faulty_answers_are_not_saved(deploy, config, message):
-    site = deploy(problems=UNANSWERED)
+    site = deploy()
     assert message in str(site.run("answer_questions", "drugs", dialogue=config))
-    assert Study(site.root).problem("drugs").exchange is None
+    assert launchpad(site)["answers"] == answering("Yes.")["answers"]
 
 
 def test_a_cell_launched_too_early_waits_and_has_its_questions_asked(deploy, endpoint):

@@ -1,10 +1,20 @@
+import importlib
+from pathlib import Path
+
+import dagster as dg
 import pytest
+from dagster._core.instance.ref import InstanceRef
+from dagster._core.workspace.load_target import WorkspaceFileTarget
 from starlette.responses import PlainTextResponse
 from starlette.testclient import TestClient
 from starlette.websockets import WebSocketDisconnect
 
+from schematize_dagster.automation.providers import ProviderQueue
+from schematize_dagster.study.folder import STUDY_VARIABLE
 from schematize_dagster.ui.guard import guarded
 from tests.support.studies import make_study, schematize
+
+CHECKOUT = Path(__file__).parents[2]
 
 
 @pytest.fixture
@@ -56,3 +66,16 @@ def test_a_foreign_websocket_is_closed(client):
 def test_result_files_run_no_script(client):
     assert "sandbox" in client.get("/results/a/report.html").headers["Content-Security-Policy"]
     assert "sandbox" not in client.get("/jobs").headers["Content-Security-Policy"]
+
+
+def test_the_checkouts_files_load_the_study_with_telemetry_off(tmp_path, endpoint, monkeypatch):
+    """What `dagster dev -w workspace.yaml` reads, without its five processes."""
+    monkeypatch.setenv(STUDY_VARIABLE, str(make_study(tmp_path / "study", endpoint)))
+    reference = InstanceRef.from_dir(str(tmp_path), config_dir=str(CHECKOUT))
+    with dg.DagsterInstance.from_ref(reference) as instance:
+        assert not instance.telemetry_enabled
+        assert isinstance(instance.run_coordinator, ProviderQueue)
+    (origin,) = WorkspaceFileTarget(paths=[str(CHECKOUT / "workspace.yaml")]).create_origins()
+    target = origin.loadable_target_origin
+    definitions = getattr(importlib.import_module(target.module_name), target.attribute)()
+    assert definitions.resolve_job_def("answer_questions").partitioned_config

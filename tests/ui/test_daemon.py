@@ -1,6 +1,5 @@
 """The schedule, cancelling and killing, with the real daemon."""
 
-import json
 import threading
 import urllib.error
 from collections import Counter
@@ -28,8 +27,8 @@ STATE = """query($s: ScheduleSelector!) { scheduleOrError(scheduleSelector: $s) 
     ... on Schedule { scheduleState { id status ticks { status runIds } } } } }"""
 STOP = "mutation($id: String!) { stopRunningSchedule(id: $id) { __typename } }"
 CANCEL = "mutation($id: String!) { terminateRun(runId: $id) { __typename } }"
-ERRORS = """query($id: ID!) { logsForRun(runId: $id) { ... on EventConnection { events {
-    ... on ExecutionStepFailureEvent { error { causes { message } } } } } } }"""
+LOG = """query($id: ID!) { logsForRun(runId: $id) {
+    ... on EventConnection { events { ... on MessageEvent { message } } } } }"""
 TIMES = "{ runsOrError { ... on Runs { results { startTime endTime } } } }"
 
 
@@ -82,9 +81,12 @@ def test_the_schedule_fills_cells_once_and_a_backbone_may_be_down(tmp_path, endp
         runs = {run["tags"]["dagster/partition"]: run["id"] for run in ui.runs("generate")}
         assert ui.ending(runs["one|d"]) == "SUCCESS"
         assert ui.ending(runs["two|d"]) == "FAILURE"
-        cause = json.dumps(ui.query(ERRORS, id=runs["two|d"]))
-        assert "openai/two" in cause
-        assert "Out of order" in cause
+
+        def last_line():
+            return ui.query(LOG, id=runs["two|d"])["events"][-1]["message"]
+
+        eventually(lambda: "openai/two" in last_line())
+        assert "Out of order" in last_line()
 
 
 class Stalling(MethodScript):
@@ -103,7 +105,7 @@ class Stalling(MethodScript):
         if request.reply_type == self.reply_type:
             released = self.released
             self.reached.set()
-            released.wait(PATIENCE_S)
+            released.wait(2 * PATIENCE_S)
         else:
             self.answered[request.text] += 1
         return super().__call__(request)
@@ -111,10 +113,12 @@ class Stalling(MethodScript):
 
 def test_cancelled_and_killed_runs_resume(tmp_path, endpoint):
     script = endpoint.script = Stalling()
-    study = make_study(tmp_path, endpoint, method=ONE_ROUND, runs_per_provider=1)
+    method = ONE_ROUND | {"cbr_rounds": [0, 0]}
+    study = make_study(tmp_path, endpoint, method=method, runs_per_provider=1)
 
     with Ui(study) as ui:
-        script.stall_at("Draft")
+        # A trial runs in a thread of its own, which must not keep the process alive.
+        script.stall_at("TrialValues")
         cancelled = ui.launch("generate", "default|drugs")
         assert script.reached.wait(PATIENCE_S)
         with_run = len(ui.processes())
@@ -122,7 +126,7 @@ def test_cancelled_and_killed_runs_resume(tmp_path, endpoint):
         assert ui.ending(cancelled) == "CANCELED"
         eventually(lambda: len(ui.processes()) < with_run)
 
-        script.stall_at("TrialValues")
+        script.stall_at("Review")
         killed = ui.launch("generate", "default|drugs")
         assert script.reached.wait(PATIENCE_S)
         ui.process.kill()
@@ -135,7 +139,7 @@ def test_cancelled_and_killed_runs_resume(tmp_path, endpoint):
         check_who_gets_in(ui)
 
     assert schemas(study) == ["drugs/default"]
-    assert list(script.answered.values()) == [1] * 5
+    assert list(script.answered.values()) == [1] * 4
 
 
 def check_who_gets_in(ui):
