@@ -12,14 +12,14 @@ from dagster._core.definitions.reconstruct import ReconstructableRepository
 from kombu.exceptions import OperationalError
 
 from schematize_dagster.automation.extraction_job import extract
-from schematize_dagster.automation.launching import _IN_THE_UI, _QUIET, Outcome, failure_of
-from schematize_dagster.automation.providers import PROVIDER_TAG, provider_of
+from schematize_dagster.automation.launching import Outcome, failure_of, quiet_config, run_tags
+from schematize_dagster.automation.providers import provider_of
 from schematize_dagster.automation.shard_job import extract_shard
 from schematize_dagster.cluster.sharding import shard_configs
 from schematize_dagster.cluster.watchdog import has_workers
 from schematize_dagster.errors import SchematizeError
 from schematize_dagster.progress import PROGRESS_LOGGER
-from schematize_dagster.resources.partitions import partition_key, register_partitions
+from schematize_dagster.resources.partitions import register_partitions
 from schematize_dagster.study.cells import Cell
 from schematize_dagster.study.folder import Study
 from schematize_dagster.study.services import call_store
@@ -99,21 +99,21 @@ class _Submitter:
             raise
 
     def _startable(self, waiting: list[_Run], active: list[_Run]) -> Iterator[_Run]:
-        running = Counter(provider_of(self._study, run.owner) for run in active)
+        running = Counter(self._provider(run) for run in active)
         for run in list(waiting):
-            provider = provider_of(self._study, run.owner)
+            provider = self._provider(run)
             if running[provider] < self._study.settings.runs_per_provider:
                 running[provider] += 1
                 yield run
 
+    def _provider(self, run: _Run) -> str:
+        return provider_of(self._study, run.owner, run.job.name)
+
     def _launch(self, run: _Run) -> None:
-        tags = _IN_THE_UI | {PROVIDER_TAG: provider_of(self._study, run.owner)}
-        if run.owner:
-            tags |= run.job.get_tags_for_partition_key(partition_key(run.owner), None)
         run.id = self._instance.create_run_for_job(
             run.job,
-            run_config={**_QUIET, **(run.config or run.job.run_config or {})},
-            tags=tags,
+            run_config=quiet_config(run.job, run.config),
+            tags=run_tags(self._study, run.job, run.owner),
             job_code_origin=_DEFINITIONS.get_reconstructable_job(run.job.name).get_python_origin(),
         ).run_id
         try:

@@ -1,5 +1,6 @@
 """A Celery worker that executes one study's runs, each in a new process."""
 
+import gc
 import importlib
 import multiprocessing
 import os
@@ -24,6 +25,7 @@ from schematize_dagster.cluster.submitting import DEFINITIONS_MODULE
 from schematize_dagster.cluster.watchdog import SWEEP_S, Watchdog, run_lock
 from schematize_dagster.llm.database import Database
 from schematize_dagster.llm.litellm_setup import load_litellm
+from schematize_dagster.llm.tokens import count_tokens, vocabulary_for
 from schematize_dagster.progress import PROGRESS_LOGGER
 from schematize_dagster.study.folder import STUDY_VARIABLE, Study
 from schematize_dagster.study.services import call_store
@@ -56,9 +58,7 @@ def serve(study: Study, runs: int) -> None:
         launcher = cast(CeleryRunLauncher, instance.run_launcher)
     # A connection must not be shared with the processes that are forked from here.
     call_store(study).close()
-    # Done once here, the slow imports cost a run nothing.
-    load_litellm()
-    importlib.import_module(DEFINITIONS_MODULE)
+    _preload(study)
     app, queue = _with_tasks(launcher.celery), launcher.default_queue
     forking = multiprocessing.get_context("fork")
     forking.Process(target=_keep_watch, args=(app, queue), daemon=True).start()
@@ -73,6 +73,16 @@ def serve(study: Study, runs: int) -> None:
         without_gossip=True,
         without_mingle=True,
     ).start()
+
+
+def _preload(study: Study) -> None:
+    """What is slow to load is loaded once, for all the processes that are forked from here."""
+    load_litellm()
+    importlib.import_module(DEFINITIONS_MODULE)
+    for backbone in study.settings.backbones.values():
+        count_tokens("text", vocabulary_for(backbone))
+    # Or each process's garbage collector would walk all of it, and so copy its memory.
+    gc.freeze()
 
 
 def _with_tasks(app: Celery) -> Celery:
