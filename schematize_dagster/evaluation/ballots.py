@@ -133,15 +133,16 @@ def _name_type(names: tuple[str, ...]) -> Any:
 
 @lru_cache(maxsize=64)
 def _verdicts_type(names: tuple[str, ...], count: int) -> type[BaseModel]:
-    verdict = create_model(
-        "Verdict",
-        fields=(list[_name_type(names)], ...),  # type: ignore[misc]
+    name = _name_type(names)
+
+    class Verdict(BaseModel):
+        fields: list[name]  # type: ignore[valid-type]
         # A factory puts no `default` in the JSON schema, which strict providers refuse.
-        missing=(str, Field(default_factory=str)),
-        is_covered=(bool, ...),
-        confidence=(Annotated[Literal["high", "medium", "low"], BeforeValidator(_lower)], ...),
-    )
-    entries: dict[str, Any] = {question_key(index): (verdict, ...) for index in range(count)}
+        missing: str = Field(default_factory=str)
+        is_covered: bool
+        confidence: Annotated[Literal["high", "medium", "low"], BeforeValidator(_lower)]
+
+    entries: dict[str, Any] = {question_key(index): (Verdict, ...) for index in range(count)}
     return create_model("Verdicts", **entries)
 
 

@@ -28,7 +28,7 @@ _HEADER = re.compile(
 )
 _MARKER = re.compile(
     r"[-*•–—·◦▪]\s+|[•·◦▪]|\(?[a-z]\)\s+|#\d+\s+|\d+\t"
-    r"|\(?[QP]?\d+(\.\d+)*(?:[.)]\s+|[.)](?=[^\W\d]))|[QP]\d+:\s+"
+    r"|\(?\d+(\.\d+)*(?:[.)]\s+|[.)](?=[^\W\d]))"
 )
 _COMMENT = re.compile(r"#(?!\d)|```|[-=_*]{3,}$")
 _ABBREVIATION = re.compile(r"\(?(art|ust|pkt|np|tj|sec|para|s|v|e\.g|i\.e)\.")
@@ -111,7 +111,8 @@ def _flatten_mapping(node: dict[str, Any]) -> Iterator[str]:
 
 
 def _from_text(text: str) -> list[str]:
-    entries, previous = [], ""
+    entries: list[str] = []
+    previous = ""
     for line in map(str.strip, text.splitlines()):
         if not line or _COMMENT.match(line):
             previous = ""
@@ -165,7 +166,9 @@ def _from_table(path: Path, warn: Progress) -> list[str]:
         return max(columns, key=_likeness)
     width = min(map(len, rows), default=0)
     columns = (_column(rows, at, width) for at in range(max(map(len, rows), default=0)))
-    return _without_headings(max(columns, key=_likeness, default=[]), path, warn)
+    cells = max(columns, key=_likeness, default=[])
+    is_only_numbering = 2 * sum(not _bare(cell) for cell in cells) > len(cells)
+    return [] if is_only_numbering else _without_headings(cells, path, warn)
 
 
 def _rows(path: Path) -> list[list[str]]:

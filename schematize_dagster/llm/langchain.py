@@ -59,7 +59,8 @@ class LangChainModel(Model):
             retry=retry_if_exception(lambda error: isinstance(error, ModelError)),
             reraise=True,
         )
-        return retrying(self._attempt, messages, reply_type)
+        reply: ReplyT = retrying(self._attempt, messages, reply_type)
+        return reply
 
     def _attempt(self, messages: Sequence[Message], reply_type: type[ReplyT]) -> ReplyT:
         try:

@@ -76,6 +76,8 @@ def _scatter(
     for (backbone, kind), points in series.items():
         colour, marker = _colour(board, backbone), _MARKERS[kind]
         axes.plot(*zip(*points, strict=True), marker, color=colour, alpha=0.8, clip_on=False)
+    if scale == "linear":
+        axes.set_xlim(left=0)
     legend = {backbone: (_colour(board, backbone), "s") for backbone, _ in series}
     return _as_image(axes, legend | {kind: ("grey", _MARKERS[kind]) for _, kind in series})
 

@@ -62,6 +62,11 @@ def test_a_question_needs_no_question_mark(tmp_path, lines):
     assert list(read_questions(tmp_path / "ann.txt")) == lines
 
 
+def test_a_column_of_row_numbers_holds_no_question(tmp_path):
+    (tmp_path / "ann.csv").write_text("no\n1\n2\n3\n")
+    assert read_questions(tmp_path / "ann.csv") == ()
+
+
 def test_a_line_taken_for_a_heading_is_named(tmp_path):
     (tmp_path / "ann.txt").write_text(SAVED["bullets.txt"])
     warnings = []
