@@ -67,8 +67,9 @@ def measure(folder: Path, size: int) -> str:
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
     disk = sum(path.stat().st_size for path in (folder / "index").rglob("*")) / 1e6
     return (
-        f"| {size:,} | {indexing:.1f} ({processor:.1f}) | {size / indexing:.0f} | {memory:.0f} | {disk:.0f} "
-        f"| {opening:.2f} | {' | '.join(searches)} | {reading:.1f} |"
+        f"| {size:,} | {indexing:.1f} ({processor:.1f}) | {size / indexing:.0f} "
+        f"| {memory:.0f} | {disk:.0f} | {opening:.2f} | {' | '.join(searches)} "
+        f"| {reading:.1f} |"
     )
 
 
