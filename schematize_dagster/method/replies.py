@@ -6,9 +6,10 @@ reply is still accepted: the method applies its own budgets.
 
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, WithJsonSchema, model_validator
+from pydantic.json_schema import GenerateJsonSchema, SkipJsonSchema
 
 from schematize_dagster.llm.model import Model
 from schematize_dagster.schema.drafts import FieldDraft, GroupDraft
@@ -25,10 +26,20 @@ class Sizes:
     findings: int
     edits: int
     fields_per_edit: int
+    # Left to itself, a small model repeats one question, and stops after a field or two.
+    guided: bool = False
+    # It may also never end a sentence.
+    characters: int | None = None
 
 
 FULL_SIZES = Sizes((5, 9), (3, 6), (15, 35), 30, 6, 12, 20, 6)
-SMALL_SIZES = Sizes((5, 5), (2, 2), (3, 3), 5, 0, 2, 2, 2)
+SMALL_SIZES = Sizes((5, 5), (2, 2), (3, 3), 5, 0, 1, 1, 1, guided=True, characters=200)
+
+
+# Ends at its first question mark, or a small model packs all its questions into one text.
+_OneQuestion = Annotated[
+    str, WithJsonSchema({"type": "string", "pattern": r'^[^?"\\\x00-\x1f]{1,120}[?]$'})
+]
 
 
 def sizes_for(model: Model) -> Sizes:
@@ -41,12 +52,28 @@ def _items(least: int, most: int) -> Any:
     return Field(min_length=min(least, 1), json_schema_extra=bounds)
 
 
+class _Reply(BaseModel):
+    """Asks that no text in it be longer than `characters`."""
+
+    characters: ClassVar[int | None] = None
+
+    @classmethod
+    def model_json_schema(cls, *arguments: Any, **options: Any) -> dict[str, Any]:
+        bound = {"maxLength": cls.characters} if cls.characters else {}
+
+        class Bounded(GenerateJsonSchema):
+            def str_schema(self, schema: Any) -> dict[str, Any]:
+                return super().str_schema(schema) | bound
+
+        return super().model_json_schema(*arguments, **options | {"schema_generator": Bounded})
+
+
 class ClarifyingQuestion(BaseModel):
     question: str = Field(min_length=1)
     suggested_answer: str
 
 
-class QuestionsReply(BaseModel):
+class QuestionsReply(_Reply):
     questions: list[ClarifyingQuestion]
 
 
@@ -55,14 +82,36 @@ class ExpertView(BaseModel):
     questions: list[str]
 
 
-class BriefReply(BaseModel):
+class BriefReply(_Reply):
     problem: str
     unit_of_analysis: str
     queries: list[str]
     experts: list[ExpertView]
 
 
-class DraftReply(BaseModel):
+class GuidedBrief(BriefReply):
+    """A small model cannot play three experts: it asks one thing three times. A key for each
+    kind of fact makes its questions differ."""
+
+    experts: SkipJsonSchema[list[ExpertView]] = []
+    question_on_amount: _OneQuestion
+    question_on_reason: _OneQuestion
+    question_on_evidence: _OneQuestion
+    question_on_outcome: _OneQuestion
+    question_on_size_of_outcome: _OneQuestion
+    question_on_circumstance: _OneQuestion
+    question_on_date: _OneQuestion
+    question_on_duration: _OneQuestion
+    question_on_kind: _OneQuestion
+
+    @model_validator(mode="after")
+    def _as_one_view(self) -> Self:
+        questions = [text for key, text in self if key.startswith("question_on_")]
+        self.experts = [ExpertView(expert="a reader", questions=questions)]
+        return self
+
+
+class DraftReply(_Reply):
     groups: list[GroupDraft]
     fields: list[FieldDraft]
 
@@ -80,7 +129,7 @@ class EditDraft(BaseModel):
         )
 
 
-class ReviewReply(BaseModel):
+class ReviewReply(_Reply):
     findings: list[str]
     edits: list[EditDraft]
 
@@ -88,6 +137,7 @@ class ReviewReply(BaseModel):
 @cache
 def questions_reply(sizes: Sizes) -> type[QuestionsReply]:
     class Questions(QuestionsReply):
+        characters = sizes.characters
         questions: list[ClarifyingQuestion] = _items(*sizes.clarifying_questions)
 
     return Questions
@@ -95,20 +145,26 @@ def questions_reply(sizes: Sizes) -> type[QuestionsReply]:
 
 @cache
 def brief_reply(sizes: Sizes, expert_count: int) -> type[BriefReply]:
+    class Guided(GuidedBrief):
+        characters = sizes.characters
+        queries: list[str] = _items(*sizes.queries)
+
     class Expert(ExpertView):
         questions: list[str] = _items(*sizes.questions_per_expert)
 
     class Brief(BriefReply):
+        characters = sizes.characters
         queries: list[str] = _items(*sizes.queries)
         experts: list[Expert] = _items(expert_count, expert_count)  # type: ignore[assignment]
 
-    return Brief
+    return Guided if sizes.guided else Brief
 
 
 @cache
 def _field_draft(sizes: Sizes) -> Any:
     class NewField(FieldDraft):
         enum_values: list[str] = Field([], json_schema_extra={"maxItems": sizes.categories})
+        group: str = Field("", json_schema_extra=None if sizes.groups else {"enum": [""]})
 
     return NewField
 
@@ -116,10 +172,12 @@ def _field_draft(sizes: Sizes) -> Any:
 @cache
 def draft_reply(sizes: Sizes, max_fields: int) -> type[DraftReply]:
     new_field = _field_draft(sizes)
+    least = max_fields if sizes.guided else 1
 
     class Draft(DraftReply):
+        characters = sizes.characters
         groups: list[GroupDraft] = _items(0, sizes.groups)
-        fields: list[new_field] = _items(1, max_fields)  # type: ignore[valid-type]
+        fields: list[new_field] = _items(least, max_fields)  # type: ignore[valid-type]
 
     return Draft
 
@@ -133,6 +191,7 @@ def review_reply(sizes: Sizes) -> type[ReviewReply]:
         fields: list[new_field] = _items(0, sizes.fields_per_edit)  # type: ignore[valid-type]
 
     class Review(ReviewReply):
+        characters = sizes.characters
         findings: list[str] = _items(0, sizes.findings)
         edits: list[ProposedEdit] = _items(0, sizes.edits)  # type: ignore[assignment]
 

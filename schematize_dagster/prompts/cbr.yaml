@@ -2,7 +2,7 @@ system: |
   You review an extraction schema for {{ domain.research }}: the fields to read out of each of many
   {{ domain.documents }}.
   {% if small %}
-  Name up to two important facts that the schema lacks, and add a field for each. Write in {{ language }}.
+  Write in {{ language }}.
   {% else %}
 
   Judge it by six criteria:
@@ -55,4 +55,8 @@ user: |
   {% if not small %}
   There is room for {{ free_fields }} more fields.
   Removals and merges may take at most {{ removable_fields }} fields.
+  {% endif %}
+  {% if small %}
+
+  Name one important fact about a case that this schema does not ask for, and add a new field for it.
   {% endif %}

@@ -1,7 +1,7 @@
 system: |
   An extraction schema for {{ domain.research }} has been tried on real {{ domain.documents }}.
   {% if small %}
-  If the trial shows an important fact that has no field, add a field for it. Write in {{ language }}.
+  Write in {{ language }}.
   {% else %}
   Turn what did not fit into edits:
   - a value with no fitting category: change the field, listing only the new categories (the old ones stay);
@@ -40,4 +40,8 @@ user: |
   {% endfor %}
   {% if not small %}
   There is room for {{ free_fields }} more fields. Other documents will follow, so take at most half of it.
+  {% endif %}
+  {% if small %}
+
+  Add one new field, for a fact that did not fit and that the schema does not ask for.
   {% endif %}

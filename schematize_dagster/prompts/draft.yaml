@@ -5,7 +5,7 @@ system: |
   {% include "field_rules" %}
 
   {% if small %}
-  Write {{ max_fields }} different fields that answer the questions. Write in {{ language }}.
+  Write in {{ language }}.
   {% else %}
   Write a schema of at most {{ max_fields }} fields from which every question in the brief can be
   answered, without going back to the document. Spend the fields in this order: the outcomes, in full
@@ -27,3 +27,8 @@ user: |
   {% for question in brief.questions %}
   - {{ question }}
   {% endfor %}
+  {% if small %}
+
+  Write {{ max_fields }} different fields, one for each question. Give each a name of two or three words, and the type_ that fits its answer.
+  Reply on one line: {"groups": [], "fields": [{"name": ...}]}
+  {% endif %}

@@ -40,7 +40,8 @@ user: |
   Read these fields out of the document:
   {{ fields }}
 
-  For each field give [{"quote": ..., "value": ...}]. The quote is the sentence of the document that gives the answer, copied exactly. The value is the answer. Give [] if the document does not say.
+  Answer every field. First copy the words of the document that give the answer, exactly as they stand, and then give the value.
+  Reply on one line, like this reply on another document: {"repair_cost": [{"quote": "The garage charged $310 for the work", "value": 310}], "weather": [{"quote": "It had been raining since noon", "value": "rain"}]}
   {% if topic is not none %}
   The research is: {{ topic }}
   Then give relevance_reason (what the document is about), relevant (true if that is the subject of the research) and misfits (important facts in the document that have no field).

@@ -6,6 +6,7 @@ field_rules: |
   enum_values, or string. Fields from a study on another subject:
   {"name": "repair_cost", "description": "How much did the repair cost?", "type_": "float", "enum_values": [], "multiple": false, "group": ""}
   {"name": "driver_injured", "description": "Was the driver injured?", "type_": "boolean", "enum_values": [], "multiple": false, "group": ""}
+  {"name": "crash_date", "description": "On what date was the crash?", "type_": "date", "enum_values": [], "multiple": false, "group": ""}
   {"name": "weather", "description": "What was the weather?", "type_": "enum", "enum_values": ["dry", "rain", "snow"], "multiple": false, "group": ""}
   {% else %}
   How to write a field:
@@ -28,8 +29,9 @@ field_rules: |
   {% endif %}
 edit_rules: |
   {% if small %}
-  An edit has a short reason and an action. "add": no targets, and the new field. "change": the
-  field's name in targets, and its better definition in fields.
+  An edit has a reason and an action: "add" a field, "change" or "rename" the field in targets, or "remove" it.
+  A reply from a study on another subject:
+  {"findings": ["Nothing says who was driving."], "edits": [{"reason": "The driver is missing.", "action": "add", "targets": [], "fields": [{"name": "driver_name", "description": "Who was driving?", "type_": "string", "enum_values": [], "multiple": false, "group": ""}]}]}
   {% else %}
   How to write an edit. Give its reason in a few words, in {{ language }}. targets are names of
   existing fields, and fields are the whole definitions that take their place:

@@ -22,8 +22,12 @@ user: |
   {{ request }}
   {% if small %}
 
-  Before the study starts, ask me {{ most }} questions about my plan, in this order: which cases to include,
-  what one row of the table stands for, which outcomes to record, which facts of a case may explain the
-  outcome, and which groups to compare. Suggest a concrete answer to each, in a few words.
-  Reply on one line: {"questions": [{"question": "Which cases ...?", "suggested_answer": "Cases ..."}]}
+  Before the study starts, ask me {{ most }} questions about my plan, in this order:
+  1. Which cases do you want to include?
+  2. What should one row of the table stand for?
+  3. Which outcomes do you want to record?
+  4. Which facts of a case may explain the outcome?
+  5. Which groups do you want to compare?
+  Fit each question to my subject, and suggest a concrete answer of one short sentence.
+  Reply on one line: {"questions": [{"question": "Which ...?", "suggested_answer": "..."}]}
   {% endif %}
