@@ -14,6 +14,7 @@ from pydantic.json_schema import GenerateJsonSchema, SkipJsonSchema
 from schematize_dagster.llm.model import Model
 from schematize_dagster.schema.drafts import FieldDraft, GroupDraft
 from schematize_dagster.schema.edits import Action, Edit
+from schematize_dagster.schema.model import Schema
 
 
 @dataclass(frozen=True)
@@ -26,14 +27,16 @@ class Sizes:
     findings: int
     edits: int
     fields_per_edit: int
-    # Left to itself, a small model repeats one question, and stops after a field or two.
-    guided: bool = False
-    # It may also never end a sentence.
+    # Left to itself, a small model repeats a question, drafts one field, or never ends a text.
+    guided_brief: bool = False
+    least_fields: int = 1
     characters: int | None = None
 
 
 FULL_SIZES = Sizes((5, 9), (3, 6), (15, 35), 30, 6, 12, 20, 6)
-SMALL_SIZES = Sizes((5, 5), (2, 2), (3, 3), 5, 0, 1, 1, 1, guided=True, characters=200)
+SMALL_SIZES = Sizes(
+    (5, 5), (2, 2), (3, 3), 5, 0, 1, 1, 1, guided_brief=True, least_fields=9, characters=200
+)
 
 
 # Ends at its first question mark, or a small model packs all its questions into one text.
@@ -122,8 +125,12 @@ class EditDraft(BaseModel):
     targets: list[str]
     fields: list[FieldDraft]
 
-    def as_edit(self) -> Edit:
-        fields = tuple(draft.as_field() for draft in self.fields)
+    def as_edit(self, schema: Schema) -> Edit:
+        name = self.targets[0] if self.targets else next((new.name for new in self.fields), "")
+        changed = schema.find(name) if self.action == "change" else None
+        # A change that lists no category keeps the field's own.
+        kept = changed.enum_values if changed else ()
+        fields = tuple(draft.as_field(kept) for draft in self.fields)
         return Edit(
             action=self.action, targets=tuple(self.targets), fields=fields, reason=self.reason
         )
@@ -157,7 +164,7 @@ def brief_reply(sizes: Sizes, expert_count: int) -> type[BriefReply]:
         queries: list[str] = _items(*sizes.queries)
         experts: list[Expert] = _items(expert_count, expert_count)  # type: ignore[assignment]
 
-    return Guided if sizes.guided else Brief
+    return Guided if sizes.guided_brief else Brief
 
 
 @cache
@@ -172,7 +179,7 @@ def _field_draft(sizes: Sizes) -> Any:
 @cache
 def draft_reply(sizes: Sizes, max_fields: int) -> type[DraftReply]:
     new_field = _field_draft(sizes)
-    least = max_fields if sizes.guided else 1
+    least = min(sizes.least_fields, max_fields)
 
     class Draft(DraftReply):
         characters = sizes.characters

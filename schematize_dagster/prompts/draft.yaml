@@ -29,6 +29,6 @@ user: |
   {% endfor %}
   {% if small %}
 
-  Write {{ max_fields }} different fields, one for each question. Give each a name of two or three words, and the type_ that fits its answer.
+  Write {{ [max_fields, brief.questions | length] | min }} different fields, one for each question. Give each a name of two or three words, and the type_ that fits its answer.
   Reply on one line: {"groups": [], "fields": [{"name": ...}]}
   {% endif %}

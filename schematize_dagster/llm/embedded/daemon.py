@@ -43,6 +43,8 @@ def _serve(orders: Orders) -> Any:
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = available_cores()
     params.cache_ram_mib = PROMPT_CACHE_MIB
     params.warmup = False
+    # A call that names no seed of its own gets the same reply on every run.
+    params.sampling.seed = 0
     params.enable_reasoning = 0
     params.default_template_kwargs = {"enable_thinking": "false"}
     params.hostnames = ["127.0.0.1"]
