@@ -10,22 +10,23 @@ from schematize_dagster.method.replies import review_reply, sizes_for
 from schematize_dagster.prompts.library import Prompts
 from schematize_dagster.schema.drafts import distinct
 from schematize_dagster.schema.edits import Edit, EditRules, apply_edits
+from schematize_dagster.schema.model import Schema
 
 TOKENS_PER_EDIT = 350
 
 
 def ask_for_edits(
-    model: Model, prompts: Prompts, stage: str, **values: Any
+    model: Model, prompts: Prompts, stage: str, schema: Schema, **values: Any
 ) -> tuple[tuple[str, ...], list[Edit]]:
     """Findings and edits, from the prompt that is named after `stage`."""
     sizes = sizes_for(model)
     reply = model.ask(
-        prompts.messages(stage, small=model.limits.small, **values),
+        prompts.messages(stage, small=model.limits.small, schema=schema, **values),
         review_reply(sizes),
         stage=stage,
         output_tokens=sizes.edits * TOKENS_PER_EDIT,
     )
-    return distinct(reply.findings), [draft.as_edit() for draft in reply.edits]
+    return distinct(reply.findings), [draft.as_edit(schema) for draft in reply.edits]
 
 
 def review(

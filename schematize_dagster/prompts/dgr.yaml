@@ -39,7 +39,7 @@ user: |
 
   {% endfor %}
   {% if not small %}
-  There is room for {{ free_fields }} more fields. Other documents will follow, so take at most half of it.
+  There is room for {{ free_fields }} more fields. Other documents will follow, so take about half of it at most.
   {% endif %}
   {% if small %}
 

@@ -18,9 +18,9 @@ class FieldDraft(BaseModel):
     multiple: bool = False
     group: str = ""
 
-    def as_field(self) -> Field:
+    def as_field(self, default_values: tuple[str, ...] = ()) -> Field:
         """Mends what can be mended: the name's spelling, repeated categories, an empty enum."""
-        values = distinct(self.enum_values) if self.type_ == "enum" else ()
+        values = (distinct(self.enum_values) or default_values) if self.type_ == "enum" else ()
         group = clean_name(self.group)
         return Field(
             name=unreserved(clean_name(self.name) or "unnamed"),

@@ -91,6 +91,17 @@ def test_dgr_removes_no_field(design):
     assert "penalty" in result.current.names
 
 
+@pytest.mark.parametrize("off", ["cbr_rounds", "dgr_rounds"])
+def test_a_change_of_description_alone_keeps_the_categories(design, off):
+    class Describer(MethodScript):
+        def review(self, request):
+            reworded = field("outcome", "enum", "The verdict.")
+            return {"findings": [], "edits": [edit("change", ["outcome"], [reworded])]}
+
+    outcome = design(Describer(), **{off: (0, 0)}).current.find("outcome")
+    assert outcome.as_line() == "- outcome (enum: convicted | acquitted) The verdict."
+
+
 def test_repeated_names_and_an_overlong_draft_are_cut_to_three_quarters(design):
     fields = [field("Same Name"), field("same_name"), *(field(f"f{n}") for n in range(30))]
     assert design(MethodScript(fields=fields), max_fields=4).draft.names == [
