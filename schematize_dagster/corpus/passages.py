@@ -1,6 +1,7 @@
 """Cutting a text into passages, and choosing those that matter. Spans are (start, end) offsets."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -11,9 +12,13 @@ Span = tuple[int, int]
 
 PASSAGE_CHARACTERS = 1000
 SNIPPET_CHARACTERS = 300
-_BREAKS = ("\n\n", ".\n", ". ", "\n", "; ", " ")
-# A judgment names its parties at the start, and often gives its ruling at the end.
-OPENING_SHARE = 0.2
+# Best first. A point after a short word, as in `art. 5` or `J. K.`, seldom ends a sentence.
+_BREAKS = [
+    re.compile(pattern)
+    for pattern in (r"\n\n", r"[.;]\n", r"[^\W\d]{4}[.?!] (?![a-z\d])", r"\n", r"[.;] ", " ")
+]
+# A judgment names its parties at the start, and gives its ruling there or at the end.
+OPENING_SHARE = 1 / 3
 ENDING_SHARE = 0.1
 
 
@@ -31,8 +36,9 @@ def _cut(text: str, start: int, size: int) -> int:
     if start + size >= len(text):
         return len(text)
     for mark in _BREAKS:
-        if (found := text.rfind(mark, start + size // 2, start + size)) >= 0:
-            return found + len(mark)
+        ends = [found.end() for found in mark.finditer(text, start + size // 3, start + size + 1)]
+        if fitting := [end for end in ends if end <= start + size]:
+            return fitting[-1]
     return start + size
 
 

@@ -32,5 +32,10 @@ def test_a_selection_holds_the_opening_the_match_and_the_end():
     assert parts[2].endswith("w sentencji.")
 
 
+def test_an_abbreviation_does_not_end_a_passage():
+    text = "Sąd uznał winę oskarżonego. Skazał J. K. z art. 62 ust. 1 ustawy na grzywnę."
+    assert text[slice(*split_passages(text, 60)[0])] == "Sąd uznał winę oskarżonego. "
+
+
 def test_a_snippet_shows_the_match():
     assert "amfetaminę" in snippet(JUDGMENT, "amfetaminy")
