@@ -1,6 +1,5 @@
 """Sending a command's runs to the workers, and waiting for them."""
 
-import logging
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,8 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import dagster as dg
+import sqlalchemy as sa
 from dagster._core.definitions.reconstruct import ReconstructableRepository
-from kombu.exceptions import OperationalError
+from dagster_postgres.utils import DagsterPostgresException
+from kombu.exceptions import KombuError
 
 from schematize_dagster.automation.extraction_job import extract
 from schematize_dagster.automation.launching import Outcome, failure_of, quiet_config, run_tags
@@ -26,6 +27,8 @@ from schematize_dagster.study.services import call_store
 from schematize_dagster.study.steps import Owner
 
 POLL_S = 0.5
+# Longer than one watchdog needs to take over from another.
+POLLS_BEFORE_NOTICE = 6
 DEFINITIONS_MODULE = "schematize_dagster.definitions"
 
 _DEFINITIONS = ReconstructableRepository.for_module(DEFINITIONS_MODULE, "defs")
@@ -75,7 +78,7 @@ class _Submitter:
     def __init__(self, study: Study, instance: dg.DagsterInstance) -> None:
         self._study = study
         self._instance = instance
-        self._had_workers = True
+        self._polls_without_workers = 0
 
     def run_all(self, runs: list[_Run]) -> Iterator[Outcome]:
         waiting = list(runs)
@@ -97,6 +100,12 @@ class _Submitter:
             for run in active:
                 self._cancel(run)
             raise
+        except (sa.exc.DBAPIError, DagsterPostgresException, KombuError) as error:
+            server = "Redis" if isinstance(error, KombuError) else "Postgres"
+            raise SchematizeError(
+                f"The connection to {server} was lost. Finished calls are kept: check that it is "
+                "running, and run the command again."
+            ) from None
 
     def _startable(self, waiting: list[_Run], active: list[_Run]) -> Iterator[_Run]:
         running = Counter(self._provider(run) for run in active)
@@ -116,18 +125,15 @@ class _Submitter:
             tags=run_tags(self._study, run.job, run.owner),
             job_code_origin=_DEFINITIONS.get_reconstructable_job(run.job.name).get_python_origin(),
         ).run_id
-        try:
-            # The Celery launcher makes no use of a workspace.
-            self._instance.launch_run(run.id, workspace=None)  # type: ignore[arg-type]
-        except OperationalError as error:
-            raise SchematizeError(f"Redis took no run: {error} Check that it is running.") from None
+        # The Celery launcher makes no use of a workspace.
+        self._instance.launch_run(run.id, workspace=None)  # type: ignore[arg-type]
 
     def _follow(self, run: _Run) -> Outcome | None:
         """Passes on the run's progress. Gives its outcome once it has ended."""
         log = self._instance.get_records_for_run(run.id, run.cursor)
         run.cursor = log.cursor
         for entry in (record.event_log_entry for record in log.records):
-            if entry.dagster_event is None and entry.level >= logging.INFO:
+            if entry.dagster_event is None:
                 PROGRESS_LOGGER.info(entry.user_message)
             elif entry.dagster_event_type is dg.DagsterEventType.RUN_SUCCESS:
                 return Outcome(run.owner)
@@ -142,7 +148,7 @@ class _Submitter:
             self._instance.run_launcher.terminate(run.id)
 
     def _mind_the_workers(self) -> None:
-        had_workers = self._had_workers
-        self._had_workers = has_workers(call_store(self._study).database.locks)
-        if had_workers and not self._had_workers:
+        is_served = has_workers(call_store(self._study).database.locks)
+        self._polls_without_workers = 0 if is_served else self._polls_without_workers + 1
+        if self._polls_without_workers == POLLS_BEFORE_NOTICE:
             PROGRESS_LOGGER.info("Waiting for a worker. Start one with `schematize worker`.")

@@ -72,10 +72,10 @@ class Watchdog:
         resumes = self._instance.count_resume_run_attempts(run_id)
         if run.status is dg.DagsterRunStatus.CANCELING:
             self._instance.report_run_canceled(run)
-        elif run.status is dg.DagsterRunStatus.STARTING:
-            self._instance.run_launcher.launch_run(LaunchRunContext(run, workspace=None))
         elif resumes < MAX_RESUMES:
-            self._instance.resume_run(run_id, None, resumes + 1)  # type: ignore[arg-type]
+            # The worker resumes a started run. The launcher's own `resume_run` misnames its
+            # task's argument, and so always fails (dagster-celery 0.29).
+            self._instance.run_launcher.launch_run(LaunchRunContext(run, workspace=None))
         else:
             self._instance.report_run_failed(
                 run, f"{resumes + 1} workers died while executing it. They may lack memory."

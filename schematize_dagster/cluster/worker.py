@@ -13,7 +13,9 @@ from typing import Any, cast
 
 import dagster as dg
 from celery import Celery, Task
-from dagster._serdes import unpack_value
+from dagster._daemon.monitoring import RESUME_RUN_LOG_MESSAGE
+from dagster._grpc.types import ExecuteRunArgs, ResumeRunArgs
+from dagster._serdes import pack_value, unpack_value
 from dagster_celery.config import TASK_RESUME_JOB_NAME
 from dagster_celery.launcher import CeleryRunLauncher
 from dagster_celery.tasks import create_execute_job_task, create_resume_job_task
@@ -32,23 +34,34 @@ from schematize_dagster.study.services import call_store
 
 
 class _LockedRun(Task):  # type: ignore[misc]
-    """Dagster's task, under its run's lock. A task that was sent twice is executed once."""
+    """Dagster's task, under its run's lock. A run that is found started has lost its worker."""
 
-    def __call__(self, **arguments: Any) -> Any:
+    def __call__(self, execute_job_args_packed: Any) -> Any:
         # Ctrl-C at the worker's terminal lets its runs finish; Dagster would fail them.
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-        (packed,) = arguments.values()
-        run_id = cast(Any, unpack_value(packed)).run_id
-        is_resume = self.name == TASK_RESUME_JOB_NAME
-        expected = dg.DagsterRunStatus.STARTED if is_resume else dg.DagsterRunStatus.STARTING
-        with closing(_open_database()) as database, database.locks.holding(run_lock(run_id)):
-            with dg.DagsterInstance.get() as instance:
-                run = instance.get_run_by_id(run_id)
-            if run is None or run.status is not expected:
-                return None
-            verb = "Resuming" if is_resume else "Starting"
-            PROGRESS_LOGGER.info(f"{verb} `{run.job_name}` for {owner_of_run(run) or 'the study'}.")
-            return super().__call__(**arguments)
+        order = unpack_value(execute_job_args_packed, ExecuteRunArgs)
+        with closing(_open_database()) as database, database.locks.holding(run_lock(order.run_id)):
+            status = _announce(order.run_id)
+            if status is dg.DagsterRunStatus.STARTING:
+                return super().__call__(execute_job_args_packed)
+            if status is dg.DagsterRunStatus.STARTED:
+                resume = ResumeRunArgs(order.job_origin, order.run_id, order.instance_ref)
+                return self.app.tasks[TASK_RESUME_JOB_NAME](pack_value(resume))
+        return None
+
+
+def _announce(run_id: str) -> dg.DagsterRunStatus | None:
+    with dg.DagsterInstance.get() as instance:
+        if (run := instance.get_run_by_id(run_id)) is None:
+            return None
+        name = f"`{run.job_name}` for {owner_of_run(run) or 'the study'}"
+        if run.status is dg.DagsterRunStatus.STARTING:
+            PROGRESS_LOGGER.info(f"Starting {name}.")
+        elif run.status is dg.DagsterRunStatus.STARTED:
+            PROGRESS_LOGGER.info(f"Resuming {name}, whose worker died.")
+            # Dagster counts a run's resumes by this message.
+            instance.report_engine_event(RESUME_RUN_LOG_MESSAGE, run)
+        return run.status
 
 
 def serve(study: Study, runs: int) -> None:
@@ -95,8 +108,8 @@ def _with_tasks(app: Celery) -> Celery:
         worker_redirect_stdouts=False,
         broker_connection_max_retries=None,
     )
-    for create_task in (create_execute_job_task, create_resume_job_task):
-        create_task(app, base=_LockedRun)
+    create_execute_job_task(app, base=_LockedRun)  # type: ignore[arg-type]
+    create_resume_job_task(app)
     return app
 
 

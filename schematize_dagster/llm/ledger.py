@@ -16,7 +16,8 @@ from schematize_dagster.llm.database import Database
 from schematize_dagster.llm.tables import account, attempts, uses
 from schematize_dagster.llm.totals import Totals
 
-BUDGET_POLL_S = 0.1
+FIRST_POLL_S = 0.05
+SLOWEST_POLL_S = 2
 CALIBRATION_ATTEMPTS = 200
 
 Label = Literal["cell", "stage", "run_id"]
@@ -132,6 +133,7 @@ class Ledger:
 
         Waits while only calls in flight are in the way: they mostly cost less than they reserved.
         """
+        pause_s = FIRST_POLL_S
         while not self._try_reserve(attempt, budget_usd):
             self._mark_lost()
             spent = self._spent()
@@ -141,7 +143,8 @@ class Ledger:
                     f"the next call could cost ${attempt.reserved_usd:.4f}. What is done is kept. "
                     "Raise `budget_usd` in schematize.yaml, and run the command again."
                 )
-            time.sleep(BUDGET_POLL_S)
+            time.sleep(pause_s)
+            pause_s = min(pause_s * 2, SLOWEST_POLL_S)
 
     def settle(
         self,

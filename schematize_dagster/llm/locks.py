@@ -98,15 +98,15 @@ class AdvisoryLocks(Locks):
         except sa.exc.DBAPIError as error:
             if not error.connection_invalidated:
                 raise
-        # The server was restarted, and the locks went with the connection.
         self._connection = None
-        for held in self._held:
-            self._select("pg_try_advisory_lock", held)
         return self._select(function, name)
 
     def _select(self, function: str, name: str) -> bool:
         if self._connection is None:
             self._connection = self._engine.connect()
             self._connection.execution_options(isolation_level="AUTOCOMMIT")
+            # After a restart of the server: the locks went with the old connection.
+            for held in self._held:
+                self._select("pg_try_advisory_lock", held)
         number = int(digest(name)[:15], 16)
         return bool(self._connection.scalar(sa.select(getattr(sa.func, function)(number))))
