@@ -94,10 +94,10 @@ def walk_through(page, ui):
     page.goto(f"{jobs}/answer_questions/playground")
     choose_partition(page, "deposits")
     edit_launchpad(page, "All in the corpus.", "From 2019 on.")
-    shoot(page, "answers", 735)
+    shoot(page, "answers", 900)
     launch(page, ui, "generate")
 
-    for name, asset, height in (("edits", "cbr_schema", 720), ("schema", "revised_schema", 800)):
+    for name, asset, height in (("edits", "cbr_schema", 620), ("schema", "revised_schema", 720)):
         page.goto(f"{ui.url}/assets/{asset}?view=events")
         page.get_by_text("amount_returned").first.wait_for()
         shoot(page, name, height)

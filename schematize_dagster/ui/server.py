@@ -26,6 +26,7 @@ def serve(study: Study, listener: socket.socket) -> None:
     from schematize_dagster.automation.instance import open_instance
     from schematize_dagster.automation.launcher import prepare_forks
     from schematize_dagster.ui.guard import RESULTS_PATH, guarded
+    from schematize_dagster.ui.reloading import keep_loaded
 
     instance = open_instance(study)
     if not study.settings.cluster:
@@ -36,6 +37,7 @@ def serve(study: Study, listener: socket.socket) -> None:
         WorkspaceProcessContext(instance, target, code_server_log_level="warning") as workspace,
         DagsterDaemonController(workspace, create_daemons_from_instance(instance)),
     ):
+        threading.Thread(target=keep_loaded, args=(workspace, study), daemon=True).start()
         app = create_app_from_workspace_process_context(workspace)
         results = study.root / "results"
         results.mkdir(exist_ok=True)

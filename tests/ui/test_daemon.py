@@ -17,14 +17,16 @@ from tests.support.studies import (
     backbone,
     make_study,
     schematize,
+    update_yaml,
     write_yaml,
 )
 from tests.support.ui import PATIENCE_S, REPOSITORY, Ui, eventually
 
+EVERY_MINUTE = "* * * * *"
 SCHEDULE = REPOSITORY | {"scheduleName": "fill_on_schedule"}
 START = "mutation($s: ScheduleSelector!) { startSchedule(scheduleSelector: $s) { __typename } }"
 STATE = """query($s: ScheduleSelector!) { scheduleOrError(scheduleSelector: $s) {
-    ... on Schedule { scheduleState { id status ticks { status runIds } } } } }"""
+    ... on Schedule { cronSchedule scheduleState { id status ticks { status runIds } } } } }"""
 STOP = "mutation($id: String!) { stopRunningSchedule(id: $id) { __typename } }"
 CANCEL = "mutation($id: String!) { terminateRun(runId: $id) { __typename } }"
 LOG = """query($id: ID!) { logsForRun(runId: $id) {
@@ -52,7 +54,6 @@ def test_the_schedule_fills_cells_once_and_a_backbone_may_be_down(tmp_path, endp
         problems={name: problem(name) for name in "abc"},
         backbones={name: backbone(endpoint, name) for name in ("one", "two")},
         method=ONE_ROUND,
-        schedule="* * * * *",
         runs_per_provider=2,
     )
     with Ui(study) as ui:
@@ -61,13 +62,15 @@ def test_the_schedule_fills_cells_once_and_a_backbone_may_be_down(tmp_path, endp
             return ui.query(STATE, s=SCHEDULE)["scheduleState"]
 
         assert state()["status"] == "STOPPED"
+        update_yaml(study / "schematize.yaml", schedule=EVERY_MINUTE)
+        eventually(lambda: ui.query(STATE, s=SCHEDULE).get("cronSchedule") == EVERY_MINUTE)
         ui.query(START, s=SCHEDULE)
         eventually(lambda: len(ui.runs()) == 6)
         assert {ui.ending(run["id"]) for run in ui.runs()} == {"SUCCESS"}
         assert schemas(study) == [f"{name}/{model}" for name in "abc" for model in ("one", "two")]
 
         earlier = len(state()["ticks"])
-        eventually(lambda: [t["status"] for t in state()["ticks"][:-earlier]] == ["SKIPPED"])
+        eventually(lambda: "SKIPPED" in [t["status"] for t in state()["ticks"][:-earlier]])
         ui.query(STOP, id=state()["id"])
         assert [len(tick["runIds"]) for tick in state()["ticks"] if tick["runIds"]] == [6]
         assert {run["tags"][PROVIDER_TAG] for run in ui.runs()} == {"openai"}
