@@ -2,7 +2,7 @@
 
 import time
 
-from dagster._core.errors import DagsterError
+import dagster as dg
 from dagster._core.remote_representation.code_location import GrpcServerCodeLocation
 from dagster._core.workspace.context import WorkspaceProcessContext
 
@@ -41,6 +41,6 @@ def _answers(workspace: WorkspaceProcessContext) -> bool:
         for location in locations:
             if isinstance(location, GrpcServerCodeLocation):
                 location.client.ping("")
-    except DagsterError:
+    except dg.DagsterError:
         return False
     return bool(locations)
