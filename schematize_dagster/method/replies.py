@@ -68,7 +68,8 @@ class _Reply(BaseModel):
             def str_schema(self, schema: Any) -> dict[str, Any]:
                 return super().str_schema(schema) | bound
 
-        return super().model_json_schema(*arguments, **options | {"schema_generator": Bounded})
+        options["schema_generator"] = Bounded
+        return super().model_json_schema(*arguments, **options)
 
 
 class ClarifyingQuestion(BaseModel):

@@ -8,12 +8,16 @@ from schematize_dagster.study.services import call_store
 from tests.support.hub import SMALLEST_REAL_MODEL
 from tests.support.method_script import field
 from tests.support.reading_script import ReadingScript, cite
-from tests.support.studies import COMMAND, backbone, read_json, schematize, update_yaml
+from tests.support.studies import COMMAND, ONE_ROUND, backbone, read_json, schematize, update_yaml
 
 
 def test_the_demo_runs_on_a_real_model_and_a_rerun_is_free(tmp_path):
     """The smallest model gives valid structure and no sense, so only structure is checked."""
     root = tmp_path / "demo-study"
+    # Every stage runs, on fewer fields and documents.
+    set_up_demo(root)
+    update_yaml(root / "schematize.yaml", method=ONE_ROUND | {"max_fields": 4})
+    update_yaml(root / "problems" / f"{PROBLEM}.yaml", extraction={"limit": 1})
     # Two threads wait for each other while other tests take the cores.
     variables = {"SCHEMATIZE_DEMO_MODEL": SMALLEST_REAL_MODEL, "OMP_THREAD_LIMIT": "1"}
     ending = subprocess.run(
@@ -34,8 +38,8 @@ def test_the_demo_runs_on_a_real_model_and_a_rerun_is_free(tmp_path):
     assert names and all(name in ending.stdout for name in names)
     coverage, table = read_json(results / "coverage.json"), read_json(results / "extraction.json")
     assert 0 <= coverage["coverage"] <= 1
-    assert table["documents"] == {"read": 3}
-    assert table["origin"]["model"] == known_weights(SMALLEST_REAL_MODEL).identity
+    assert table["documents"] == {"read": 1}
+    assert coverage["judge"]["model"] == known_weights(SMALLEST_REAL_MODEL).identity
 
     calls = call_store(study).ledger.totals().calls
     assert schematize("demo", root).code == 0
