@@ -5,7 +5,7 @@ from statistics import fmean, stdev
 
 from schematize_dagster.evaluation.judge import Judge
 from schematize_dagster.evaluation.verdicts import CoverageAssessment
-from schematize_dagster.intervals import Interval, stratified_bootstrap_interval
+from schematize_dagster.intervals import Interval, stratified_bootstrap_interval, wilson_interval
 from schematize_dagster.records import Record
 from schematize_dagster.schema.model import Schema
 
@@ -57,14 +57,23 @@ class Score(Record):
 def score_schema(judge: Judge, schema: Schema, questions: QuestionsByExpert) -> Score:
     lists = judge.against_schema(schema, list(questions.values()))
     experts = tuple(map(ExpertScore.of, questions, lists))
-    covered = [[float(verdict.is_covered) for verdict in verdicts] for verdicts in lists]
     disputed = [verdict.is_disputed for verdicts in lists for verdict in verdicts]
     return Score(
         coverage=fmean(expert.coverage for expert in experts),
-        interval=stratified_bootstrap_interval(covered),
+        interval=coverage_interval(experts),
         field_count=len(schema.fields),
         disagreement=fmean(disputed) if judge.settings.votes > 1 else None,
         experts=experts,
+    )
+
+
+def coverage_interval(experts: Sequence[ExpertScore]) -> Interval:
+    covered, total = sum(one.covered for one in experts), sum(one.total for one in experts)
+    if covered in (0, total):
+        # Every resample would be the same, and the interval would claim certainty.
+        return wilson_interval(covered, total)
+    return stratified_bootstrap_interval(
+        [[float(verdict.is_covered) for verdict in expert.verdicts] for expert in experts]
     )
 
 

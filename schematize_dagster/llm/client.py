@@ -43,6 +43,11 @@ def model_identity(settings: BackboneSettings) -> str:
     return weights.identity if weights else settings.model
 
 
+def model_name(settings: BackboneSettings) -> str:
+    """What results record: the configured name, or the embedded weights that were really used."""
+    return model_identity(settings) if settings.is_embedded else settings.model
+
+
 class Client(Model):
     def __init__(
         self,

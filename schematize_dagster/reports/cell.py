@@ -1,6 +1,6 @@
 """`report.html`: all that is known about one cell."""
 
-from schematize_dagster.llm.client import model_identity
+from schematize_dagster.llm.client import model_name
 from schematize_dagster.llm.totals import Totals
 from schematize_dagster.method.design import Design
 from schematize_dagster.reports import coverage_section, extraction_section, tuning_section
@@ -29,7 +29,7 @@ def cell_report(study: Study, cell: Cell) -> str:
     return render(
         "cell.html",
         cell=cell,
-        model=model_identity(backbone) if backbone.is_embedded else backbone.model,
+        model=model_name(backbone),
         request=study.problem(cell.problem).request_text,
         warnings=warnings,
         design=design,

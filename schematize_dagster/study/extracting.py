@@ -18,7 +18,7 @@ from schematize_dagster.extraction.settings import ExtractionSettings
 from schematize_dagster.extraction.tables.summary import SUMMARY_FILE, Origin, TableSummary, Tally
 from schematize_dagster.extraction.tables.writing import summarize_fields, write_tables
 from schematize_dagster.files.atomic import write_json
-from schematize_dagster.llm.client import Client
+from schematize_dagster.llm.client import Client, model_name
 from schematize_dagster.progress import Progress, silent
 from schematize_dagster.records import digest
 from schematize_dagster.schema.model import Schema
@@ -74,7 +74,7 @@ def build_table(
         error = reader.stopped_by or _failed_calls(tally)
         summary = TableSummary(
             origin=Origin(
-                model=model.settings.model, schema_source=chosen.source, settings=settings
+                model=model_name(model.settings), schema_source=chosen.source, settings=settings
             ),
             documents=tally.documents,
             read_in_parts=tally.read_in_parts,

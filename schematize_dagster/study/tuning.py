@@ -5,6 +5,7 @@ from pathlib import Path
 from schematize_dagster.corpus.retriever import Retriever
 from schematize_dagster.errors import InputError
 from schematize_dagster.files.atomic import write_json
+from schematize_dagster.llm.client import model_name
 from schematize_dagster.progress import Progress
 from schematize_dagster.study.cells import Cell
 from schematize_dagster.study.chosen_schema import ChosenSchema, choose_schema
@@ -74,8 +75,8 @@ def tune_cell(
         **dict(result),
         schema_source=chosen.source,
         is_generated=chosen.is_generated,
-        reader=study.backbone(cell.backbone).model,
-        reflector=study.backbone(settings.reflector or cell.backbone).model,
+        reader=model_name(study.backbone(cell.backbone)),
+        reflector=model_name(study.backbone(settings.reflector or cell.backbone)),
         settings=settings,
         split={name: {e.id: e.attachments[0] for e in getattr(split, name)} for name in SETS},
     )
