@@ -13,16 +13,11 @@ from schematize_dagster.prompts.library import Prompts
 from schematize_dagster.schema.loading import load_schema
 from schematize_dagster.study.problems import Problem
 from schematize_dagster.study.settings import StudySettings
+from tests.support.manual import DOCS, PAGES, blocks
 from tests.support.method_script import MethodScript, edit, field
 from tests.support.studies import ONE_ROUND, backbone, judgments, schematize, update_yaml
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
 
 
 def shell_lines(page):
@@ -79,7 +74,7 @@ def test_the_first_study_runs_from_top_to_bottom(tmp_path, monkeypatch, endpoint
     Path("judgments").mkdir()
     for judgment in judgments():
         Path("judgments", f"{judgment['id']}.txt").write_text(judgment["text"])
-    for program, *arguments in shell_lines(ROOT / "docs" / "first-study.md"):
+    for program, *arguments in shell_lines(DOCS / "first-study.md"):
         if program == "cd":
             monkeypatch.chdir(arguments[0])
             scripted = {"default": backbone(endpoint)}

@@ -48,7 +48,7 @@ def sampled_documents(
         lambda: retriever.for_problem(cell.problem),
         folder.problem(cell.problem).filters,
     )
-    rows = (
+    documents = table(
         {
             "id": document.id,
             "characters": len(document.text),
@@ -56,7 +56,7 @@ def sampled_documents(
         }
         for document in sample.documents
     )
-    return shown(sample, {"document_count": len(sample.documents), "documents": table(rows)})
+    return shown(sample, {"document_count": len(sample.documents), "documents": documents})
 
 
 def grounding_assets(round_count: int) -> list[dg.AssetsDefinition]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 import yaml
 
@@ -17,7 +18,7 @@ _REPLACED_KEYS = ("dialogue", "problem_help", "user_feedback")
 def save_dialogue(problem_path: Path, turns: Sequence[Turn]) -> None:
     text, source = with_plain_spacing(read_text(problem_path)), str(problem_path)
     problem = parse_yaml(text, Problem, source=source)
-    root = yaml.compose(text, yaml.SafeLoader)
+    root = cast(yaml.MappingNode, yaml.compose(text, yaml.SafeLoader))
     if root.flow_style or root.start_mark.column:
         # A block can't be appended to `{...}`, so such a file is written anew.
         given = problem.model_dump(

@@ -23,7 +23,8 @@ MAX_LABEL_CHARACTERS = 80
 MAX_FIXED_TEXT_CHARACTERS = 244
 MAX_VALUE_LABEL_BYTES = 32_000
 # pandas would rename the words that it reserves, and lose their labels.
-_RESERVED = re.compile("|".join([r"in|strL|str\d+|using|with", *StataParser().RESERVED_WORDS]))
+_PANDAS_WORDS = StataParser().RESERVED_WORDS  # type: ignore[attr-defined]
+_RESERVED = re.compile("|".join([r"in|strL|str\d+|using|with", *_PANDAS_WORDS]))
 
 
 def write_stata(path: Path, parquet: Path, layout: Layout, schema: Schema) -> None:
