@@ -3,7 +3,7 @@
 import dagster as dg
 
 from schematize_dagster.assets.extraction import ExtractionConfig
-from schematize_dagster.extraction.pace import with_progress
+from schematize_dagster.extraction.reporting import with_progress
 from schematize_dagster.extraction.selection import fetch
 from schematize_dagster.resources.llm import LLMResource
 from schematize_dagster.resources.partitions import CELLS, cell_of

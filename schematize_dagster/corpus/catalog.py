@@ -14,11 +14,10 @@ from pathlib import Path
 from typing import Any
 
 from schematize_dagster.corpus.columns import row_name
-from schematize_dagster.corpus.pace import Pace
 from schematize_dagster.corpus.retriever import Document, Skipped
 from schematize_dagster.corpus.sources import Source
 from schematize_dagster.files.limits import UnreadableFile
-from schematize_dagster.progress import Progress
+from schematize_dagster.progress import Pace, Progress
 
 # `key` is a hash of a document's id and text. `documents` holds the first row of each id.
 _TABLES = """

@@ -9,9 +9,8 @@ import numpy
 
 from schematize_dagster.corpus.catalog import Catalog
 from schematize_dagster.corpus.embeddings import embed
-from schematize_dagster.corpus.pace import Pace
 from schematize_dagster.corpus.passages import split_passages
-from schematize_dagster.progress import Progress
+from schematize_dagster.progress import Pace, Progress
 from schematize_dagster.records import digest
 
 # The model reads about a page at a time, so a document is the mean of some evenly spread passages.

@@ -9,10 +9,9 @@ import tantivy
 from tantivy import Occur, Query
 
 from schematize_dagster.corpus.catalog import Catalog
-from schematize_dagster.corpus.pace import Pace
 from schematize_dagster.corpus.terms import terms, words
 from schematize_dagster.language import detect_language
-from schematize_dagster.progress import Progress
+from schematize_dagster.progress import Pace, Progress
 
 WRITER_BYTES = 64_000_000
 MAX_QUERY_WORDS = 1000

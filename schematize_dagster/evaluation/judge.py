@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 
-from schematize_dagster.corpus.pace import Pace
 from schematize_dagster.evaluation.ballots import Ballot, SmallBallot, Subject
 from schematize_dagster.evaluation.prompts import JudgePrompts
 from schematize_dagster.evaluation.settings import EvaluationSettings
 from schematize_dagster.evaluation.verdicts import CoverageAssessment, majority
 from schematize_dagster.llm.model import Model
 from schematize_dagster.parallel import map_in_threads
-from schematize_dagster.progress import Progress, silent
+from schematize_dagster.progress import Pace, Progress, silent
 from schematize_dagster.schema.model import Schema
 
 JUDGE_STAGE = "judge"

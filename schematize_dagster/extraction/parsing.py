@@ -4,8 +4,8 @@ import re
 import unicodedata
 from decimal import Decimal
 
-from schematize_dagster.extraction.spellings import date_readings, number_readings
 from schematize_dagster.extraction.values import Scalar
+from schematize_dagster.files.spellings import date_readings, number_readings
 from schematize_dagster.schema.model import Field
 
 _TRUE = ("true", "yes", "y", "t", "1", "1.0", "tak", "prawda")

@@ -10,8 +10,8 @@ from filelock import FileLock
 from schematize_dagster.corpus.retriever import Retriever
 from schematize_dagster.errors import ModelError, SchematizeError
 from schematize_dagster.extraction.extractor import Extractor
-from schematize_dagster.extraction.pace import with_progress
 from schematize_dagster.extraction.reading import CorpusReader
+from schematize_dagster.extraction.reporting import with_progress
 from schematize_dagster.extraction.screening import Screener
 from schematize_dagster.extraction.selection import choose_ids, fetch
 from schematize_dagster.extraction.settings import ExtractionSettings

@@ -21,8 +21,9 @@ TEXTS = {
 # Reports after every document, and is killed on the second report that starts with argv[2].
 INDEXER = """
 import os, pathlib, signal, sys
-from schematize_dagster.corpus import opening, pace, settings
-pace.CHECKPOINT_SECONDS = 0
+import schematize_dagster.progress
+from schematize_dagster.corpus import opening, settings
+schematize_dagster.progress.CHECKPOINT_SECONDS = 0
 root, seen = pathlib.Path(sys.argv[1]), []
 def progress(message):
     seen.extend([message] if message.startswith(sys.argv[2]) else [])

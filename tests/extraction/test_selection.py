@@ -6,7 +6,7 @@ from schematize_dagster.corpus.opening import open_corpus
 from schematize_dagster.corpus.retriever import Document, Retriever
 from schematize_dagster.corpus.settings import CorpusSettings
 from schematize_dagster.errors import InputError
-from schematize_dagster.extraction import pace
+from schematize_dagster.extraction import reporting
 from schematize_dagster.extraction.selection import choose_ids, fetch, seeded_sample
 from schematize_dagster.extraction.settings import ExtractionSettings
 from tests.support.studies import judgments, write_corpus
@@ -62,6 +62,6 @@ def test_a_retriever_with_no_look_up_is_scanned_once():
 
 def test_progress_gives_cost_and_time_left(monkeypatch):
     clock, messages = iter(range(0, 6000, 60)), []
-    monkeypatch.setattr(pace, "monotonic", lambda: next(clock))
-    assert len(list(pace.with_progress(range(12), 12, lambda: 0.5, messages.append))) == 12
+    monkeypatch.setattr(reporting, "monotonic", lambda: next(clock))
+    assert len(list(reporting.with_progress(range(12), 12, lambda: 0.5, messages.append))) == 12
     assert messages[1] == "2 of 12 documents, $0.5000 so far, about 10 min left"
