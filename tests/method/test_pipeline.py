@@ -159,7 +159,7 @@ def test_a_trial_checks_its_quotes_and_tells_the_reviewer(design, endpoint):
     statuses = {value.field: value.status for value in values}
     assert (statuses["outcome"], statuses["penalty"]) == ("found", "unverified")
     assert statuses["judgment_date"] == "not_stated"
-    assert "penalty = a fine [" in endpoint.requests[-1].text
+    assert 'penalty = a fine "a fine of a million" [unverified]' in endpoint.requests[-1].text
 
 
 def test_a_blank_answer_accepts_the_suggestion(endpoint, tmp_path):
