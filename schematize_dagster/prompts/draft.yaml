@@ -29,6 +29,7 @@ user: |
   {% endfor %}
   {% if small %}
 
-  Write {{ [max_fields, brief.questions | length] | min }} different fields, one for each question. Give each a name of two or three words, and the type_ that fits its answer.
+  Write {{ [max_fields, brief.questions | length] | min }} different fields, one for each question. Give each a name of two or three words.
+  The type_ goes by the question: "How much" is float, "How many" is integer, "Did" or "Was" is boolean, "On what date" is date, any other is string.
   Reply on one line: {"groups": [], "fields": [{"name": ...}]}
   {% endif %}
