@@ -43,7 +43,8 @@ class CorpusReader:
     def read_all(self, documents: Iterable[Document]) -> Iterator[Outcome]:
         """An outcome for every document, in their order, with only a few in memory."""
         failures = 0
-        workers = self.extractor.model.limits.concurrency
+        # The model holds its own limit. Spare workers keep it busy while others check quotes.
+        workers = self.extractor.model.limits.concurrency * 5 // 4
         for done, outcome in enumerate(map_in_threads(self._outcome, documents, workers), 1):
             failures += outcome.status == "incomplete"
             if failures == done == MAX_FAILURES_AT_THE_START and not self.stopped_by:
