@@ -1,5 +1,6 @@
 """The entry point: the commands, and how errors end them."""
 
+import gc
 import os
 import sys
 
@@ -23,6 +24,7 @@ from schematize_dagster.cli.worker import worker
 from schematize_dagster.errors import InputError, SchematizeError
 
 INTERRUPTED = 130
+GC_THRESHOLD = 50_000
 
 app = typer.Typer(
     help="From a research question to an extraction schema, and a table with checked quotes.",
@@ -53,6 +55,8 @@ for command in (
 
 
 def main() -> None:
+    # At the default threshold, collecting takes a good part of the time of our large imports.
+    gc.set_threshold(GC_THRESHOLD)
     try:
         app()
     except SchematizeError as error:

@@ -25,6 +25,8 @@ _TOKEN = re.compile(
     rf"|,,|(?P<sign>[{_DASHES}]+|[^\s{_MARKS}{_INVISIBLE}])"
 )
 _WITHIN_WORD = re.compile(rf"[\s{_HYPHENS}{_INVISIBLE}]")
+_GAP = re.compile(r"\s+")
+_NOT_IN_SKELETON = re.compile(r"[\W_ʼ]+")
 _APOSTROPHE = re.compile("[’ʼ`´]")
 _DASH = re.compile(rf"[{_DASHES}]+")
 _LOOSE_ENDS = re.compile(
@@ -53,16 +55,34 @@ class Source:
 
     def _verbatim(self, quote: str, after: int) -> Span | None:
         """Most quotes differ in their spacing at most, which spares folding the whole text."""
-        match = re.compile(r"\s+".join(map(re.escape, quote.split()))).search(self.text, after)
-        if match is None:
+        span = self._spaced_anyhow(quote.split(), after)
+        if span is None:
             return None
-        start, end = match.span()
+        start, end = span
         offset = max(0, start - _SURROUNDINGS)
         around = _Folded(self.text[offset : end + _SURROUNDINGS])
         whole_tokens = around.find(_Folded(quote).key.rstrip(), start - offset)
         return (start, end) if whole_tokens and offset + whole_tokens[1] <= end else None
 
+    def _spaced_anyhow(self, words: list[str], after: int) -> Span | None:
+        # Compiling a pattern for each quote would cost more than the search.
+        start = self.text.find(words[0], after)
+        while start >= 0:
+            end = start + len(words[0])
+            for word in words[1:]:
+                gap = _GAP.match(self.text, end)
+                if not gap or not self.text.startswith(word, gap.end()):
+                    break
+                end = gap.end() + len(word)
+            else:
+                return start, end
+            start = self.text.find(words[0], start + 1)
+        return None
+
     def _loosely(self, quote: str, after: int) -> Span | None:
+        # Folding is slow, and most quotes that get here are not in the text in any spelling.
+        if _skeleton(quote)[1:] not in self._skeleton:
+            return None
         # Models dress an excerpt as a sentence, with a capital and a full stop.
         for wording in dict.fromkeys((quote, _LOOSE_ENDS.sub("", quote))):
             key = _Folded(wording).key.rstrip()
@@ -74,6 +94,10 @@ class Source:
     @cached_property
     def _folded(self) -> "_Folded":
         return _Folded(self.text)
+
+    @cached_property
+    def _skeleton(self) -> str:
+        return _skeleton(self.text)
 
 
 class _Folded:
@@ -109,6 +133,11 @@ class _Folded:
                 return self.starts[first], self.ends[last]
             at = self.key.find(key, at + 1)
         return None
+
+
+def _skeleton(text: str) -> str:
+    """Bare letters and digits, which all spellings of a quote have in common."""
+    return _NOT_IN_SKELETON.sub("", unicodedata.normalize("NFKD", text)).casefold()
 
 
 def _fold(kind: str, token: str) -> str:

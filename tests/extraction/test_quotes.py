@@ -115,3 +115,8 @@ def test_a_span_holds_the_letters_and_digits_of_its_quote(text, quote, after):
 
     if found := located(text + quote, quote, after):
         assert essence(found) == essence(quote)
+
+
+def test_a_quote_is_found_after_a_false_start():
+    text = "The court held. The court\n  found no fault."
+    assert Source(text).locate("The court found") == (16, 33)
