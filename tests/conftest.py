@@ -1,3 +1,4 @@
+import signal
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,9 @@ from hypothesis import HealthCheck, settings
 from tests.support.scripted import ScriptedEndpoint
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+# A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",
