@@ -1,5 +1,6 @@
 """The entry point: the commands, and how errors end them."""
 
+import atexit
 import gc
 import os
 import sys
@@ -57,6 +58,8 @@ for command in (
 def main() -> None:
     # At the default threshold, collecting takes a good part of the time of our large imports.
     gc.set_threshold(GC_THRESHOLD)
+    # Python's last collection would spend seconds on freeing those imports, just before it ends.
+    atexit.register(gc.freeze)
     try:
         app()
     except SchematizeError as error:
