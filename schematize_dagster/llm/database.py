@@ -37,6 +37,7 @@ class Database:
         )
         # SQLite has one writer, and makes the others sleep. Threads do better to queue.
         self._writer = threading.Lock() if self._is_sqlite else nullcontext()
+        self._this_thread = threading.local()
         self.locks: Locks = (
             FileLocks(lock_folder) if self._is_sqlite else AdvisoryLocks(self._engine)
         )
@@ -52,13 +53,29 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
-        """One transaction."""
+        """One transaction. Within another of the same thread, it is part of that one."""
+        if (outer := getattr(self._this_thread, "writing", None)) is not None:
+            yield outer
+            return
         with self._plain_errors(), self._writer, self._engine.begin() as connection:
-            yield connection
+            self._this_thread.writing = connection
+            try:
+                yield connection
+            finally:
+                self._this_thread.writing = None
 
     def insert(self, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
         """An INSERT that can say what happens on a conflict."""
         return sqlite.insert(table) if self._is_sqlite else postgresql.insert(table)
+
+    def pairs_in(self, json_object: sa.BindParameter[str]) -> sa.TableValuedAlias:
+        """The `key` and `value` of each text in a JSON object, as rows."""
+        each = (
+            sa.func.json_each(json_object)
+            if self._is_sqlite
+            else sa.func.json_each_text(sa.cast(sa.cast(json_object, sa.Text), sa.JSON))
+        )
+        return each.table_valued("key", "value")
 
     def upsert(self, table: sa.Table) -> sa.Insert:
         """Adds rows, in place of those with the same primary key."""

@@ -46,7 +46,12 @@ class Values:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._put = database.upsert(tables.values)
+        # One statement: row by row, the only writer would wait for the GIL after each.
+        pairs = database.pairs_in(sa.bindparam("items", type_=sa.Text))
+        scope = sa.bindparam("in_scope", type_=sa.Text)
+        # SQLite needs a WHERE to tell the ON of ON CONFLICT from that of a join.
+        rows = sa.select(scope, pairs.c.key, pairs.c.value).where(sa.true())
+        self._put = database.upsert(tables.values).from_select(["scope", "key", "value"], rows)
 
     def get(self, scope: str) -> dict[str, Any]:
         with self._database.reading() as connection:
@@ -56,13 +61,11 @@ class Values:
     def put(self, scope: str, items: Mapping[str, Any]) -> None:
         """Adds or replaces these keys, all or none."""
         # In one order, so that two writers can't each wait for a row that the other holds.
-        rows = [
-            {"scope": scope, "key": key, "value": json.dumps(items[key], separators=(",", ":"))}
-            for key in sorted(items)
-        ]
-        if rows:
+        texts = {key: json.dumps(items[key], separators=(",", ":")) for key in sorted(items)}
+        if texts:
+            parameters = {"in_scope": scope, "items": json.dumps(texts)}
             with self._database.writing() as connection:
-                connection.execute(self._put, rows)
+                connection.execute(self._put, parameters)
 
 
 class CallStore:

@@ -56,6 +56,14 @@ def test_locks_are_taken_again_after_the_server_drops_them(open_store):
     assert not other.database.locks.try_acquire("first")
 
 
+def test_values_are_added_and_replaced_within_their_scope(open_store):
+    values = open_store().values
+    values.put("doc", {"a": [1, None], "b": 'żółć\0\ud800"\\'})
+    values.put("doc", {"a": {"x": 2}})
+    assert values.get("doc") == {"a": {"x": 2}, "b": 'żółć\0\ud800"\\'}
+    assert values.get("other") == {}
+
+
 def end_other_connections(store):
     others = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
     with store.database.reading() as connection:
