@@ -25,7 +25,7 @@ REPAIR_TOKENS = 100
 REASONING_TOKENS = 16_000
 EMBEDDED_TEMPERATURE = 0.2
 
-_slots: dict[tuple[str, str | None, int], threading.Semaphore] = {}
+_limits: dict[tuple[str, str | None, int], tuple[threading.Semaphore, threading.Semaphore]] = {}
 
 
 class Backbone:
@@ -34,10 +34,12 @@ class Backbone:
     def __init__(self, settings: BackboneSettings) -> None:
         self.settings = settings
         self.concurrency = 1 if settings.is_embedded else settings.max_concurrency
-        # Shared by all the clients of this backbone in the process.
-        self.slots = _slots.setdefault(
+        # Shared by all the clients of this backbone in the process. A call holds a turn from its
+        # reservation to its reply, and a slot from its sending until it is stored. So the next
+        # one is reserved meanwhile, and a kill still loses no more replies than there are slots.
+        self.turns, self.slots = _limits.setdefault(
             (settings.model, settings.api_base, self.concurrency),
-            threading.Semaphore(self.concurrency),
+            (threading.Semaphore(self.concurrency), threading.Semaphore(self.concurrency)),
         )
 
     @property

@@ -3,7 +3,7 @@
 import contextlib
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -178,9 +178,13 @@ class Client(Model):
         retries = Retries(self._policy, request)
         while True:
             try:
-                with self._backbone.slots, self._backbone.reached() as endpoint:
+                with contextlib.ExitStack() as turn:
+                    turn.enter_context(self._backbone.turns)
+                    endpoint = turn.enter_context(self._backbone.reached())
                     request = _as_litellm_allows(request, endpoint)
-                    reply = self._attempt(key, stage, request, endpoint, reply_type)
+                    attempt = self._reserve(key, stage, request)
+                    with self._backbone.slots:
+                        reply = self._attempt(attempt, request, endpoint, reply_type, turn.close)
             except Failure as failure:
                 request = retries.after(request, failure)
                 continue
@@ -190,10 +194,15 @@ class Client(Model):
             return reply
 
     def _attempt(
-        self, key: str, stage: str, request: Request, endpoint: Endpoint, reply_type: type[ReplyT]
+        self,
+        attempt: Attempt,
+        request: Request,
+        endpoint: Endpoint,
+        reply_type: type[ReplyT],
+        end_turn: Callable[[], None],
     ) -> ReplyT:
-        attempt = self._reserve(key, stage, request)
         outcome, usage, started = Outcome.LOST, Usage(), time.monotonic()
+        bare_json = None
         try:
             parameters = request.parameters(mark_prefix="claude" in endpoint.model)
             completion = complete(
@@ -203,8 +212,8 @@ class Client(Model):
                 attempt.counted_tokens, min(request.cap, self.count_tokens(completion.text))
             )
             reply, bare_json = _read(completion, request, reply_type)
-            self.store.cache.put(key, bare_json)
             outcome = Outcome.VALID
+            end_turn()
             return reply
         except Failure as failure:
             outcome = _OUTCOMES.get(failure.cause, Outcome.REFUSED)
@@ -212,7 +221,12 @@ class Client(Model):
         finally:
             dollars = self._prices.cost(usage) if self._prices else None
             seconds = time.monotonic() - started
-            self._count(self.store.ledger.settle(attempt, outcome, usage, dollars, seconds))
+            # Together, so that a kill can't leave a stored reply whose cost is not known.
+            with self.store.database.writing():
+                if bare_json is not None:
+                    self.store.cache.put(attempt.key, bare_json)
+                settled = self.store.ledger.settle(attempt, outcome, usage, dollars, seconds)
+            self._count(settled)
 
     def _reserve(self, key: str, stage: str, request: Request) -> Attempt:
         prices = self._prices

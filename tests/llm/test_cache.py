@@ -6,6 +6,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from pydantic import create_model, field_validator
@@ -109,6 +110,42 @@ def test_concurrency_is_shared_by_the_clients_of_a_backbone(make_client, endpoin
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda number: ask(make_client(max_concurrency=2), str(number)), range(8)))
     assert max(seen) == 2
+
+
+def test_the_next_call_is_reserved_but_not_sent_until_a_reply_is_stored(
+    make_client, endpoint, monkeypatch
+):
+    client = make_client(max_concurrency=1)
+    writing, reserve = client.store.database.writing, client.store.ledger.reserve
+    reserved, sent_before_storing = threading.Semaphore(0), []
+
+    def noted_reserve(*arguments):
+        reserve(*arguments)
+        reserved.release()
+
+    def slow_to_store():
+        if threading.current_thread() is threading.main_thread() and endpoint.requests:
+            monkeypatch.setattr(client.store.database, "writing", writing)
+            monkeypatch.setattr(client.store.ledger, "reserve", noted_reserve)
+            pool.submit(ask, client, "two")
+            assert reserved.acquire(timeout=60)
+            threading.Event().wait(0.2)
+            sent_before_storing.append(len(endpoint.requests))
+        return writing()
+
+    monkeypatch.setattr(client.store.database, "writing", slow_to_store)
+    with ThreadPoolExecutor() as pool:
+        ask(client, "one")
+    assert (sent_before_storing, len(endpoint.requests)) == ([1], 2)
+
+
+def test_a_reply_is_stored_with_its_cost_or_not_at_all(make_client, monkeypatch):
+    client = make_client(**PRICED)
+    monkeypatch.setattr(client.store.ledger, "settle", mock.Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        ask(client)
+    assert client.cached(prompt(), Verdict) is None
+    assert client.store.ledger.totals().lost == 1
 
 
 def test_a_cached_run_needs_no_key_and_never_imports_litellm(client, endpoint, tmp_path):
