@@ -46,6 +46,7 @@ class Extractor:
         self.store = store
         self.stage = stage
         self._planner = Planner(model, prompts)
+        self._prompt_digest = prompts.digest(PROMPT)
 
     def read(self, document: Document, schema: Schema) -> Reading:
         """Every field, from the whole document. A failed call leaves its values `failed`."""
@@ -99,9 +100,7 @@ class Extractor:
                 yield from self._planner.parts(document.text, batch)
 
     def _scope(self, document: Document) -> str:
-        return digest(
-            VALUES_FORMAT, self.model.identity, self.prompts.digest(PROMPT), document.text
-        )
+        return digest(VALUES_FORMAT, self.model.identity, self._prompt_digest, document.text)
 
     def _stored(self, scope: str, units: Batch) -> dict[Unit, _Answer]:
         items = self.store.get(scope) if self.store else {}

@@ -137,7 +137,9 @@ class _Folded:
 
 def _skeleton(text: str) -> str:
     """Bare letters and digits, which all spellings of a quote have in common."""
-    return _NOT_IN_SKELETON.sub("", unicodedata.normalize("NFKD", text)).casefold()
+    # Splitting drops the spaces much faster than the pattern would.
+    unspaced = "".join(text.split())
+    return _NOT_IN_SKELETON.sub("", unicodedata.normalize("NFKD", unspaced)).casefold()
 
 
 def _fold(kind: str, token: str) -> str:
