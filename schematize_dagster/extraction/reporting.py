@@ -27,6 +27,9 @@ def with_progress(
             # One document says little of the pace of many side by side.
             outlook = "time left not known yet" if done == 1 else f"about {left} left"
             progress(f"{done:,} of {total:,} documents, {_cost(dollars())}, {outlook}")
+            if done == 1:
+                # The wait for the first holds the start-up, which won't come again.
+                marks.clear()
             marks.append((now, done))
 
 

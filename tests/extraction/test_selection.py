@@ -65,3 +65,10 @@ def test_progress_gives_cost_and_time_left(monkeypatch):
     monkeypatch.setattr(reporting, "monotonic", lambda: next(clock))
     assert len(list(reporting.with_progress(range(12), 12, lambda: 0.5, messages.append))) == 12
     assert messages[1] == "2 of 12 documents, $0.5000 so far, about 10 min left"
+
+
+def test_a_slow_start_does_not_count_towards_the_time_left(monkeypatch):
+    clock, messages = iter([0, *range(600, 700, 10)]), []
+    monkeypatch.setattr(reporting, "monotonic", lambda: next(clock))
+    list(reporting.with_progress(range(5), 5, lambda: 0.5, messages.append))
+    assert messages[1].endswith("about 30 s left")
