@@ -187,6 +187,29 @@ def test_the_budget_stops_the_run_and_keeps_what_is_done(study, endpoint):
     assert len(rows(study)) == len(endpoint.requests) == 30
 
 
+def test_two_commands_at_once_share_one_budget(study, endpoint):
+    write_corpus(study, judgments(30))
+    settings = {"max_concurrency": 2, "max_output_tokens": 600, **PRICES}
+    backbones = {name: backbone(endpoint, name, **settings) for name in "ab"}
+    update_yaml(study / "schematize.yaml", backbones=backbones, budget_usd=2)
+    script, callers, both_calling = endpoint.script, set(), threading.Event()
+
+    def once_both_call(request):
+        callers.add(request.body["model"])
+        if len(callers) == 2:
+            both_calling.set()
+        both_calling.wait(120)
+        return script(request)
+
+    endpoint.script = once_both_call
+    commands = [start_schematize("extract", "--backbone", name, study=study) for name in "ab"]
+    assert [command.wait(300) for command in commands] == [4, 4]
+    assert both_calling.is_set()
+    assert 1.5 < spent(study).dollars <= 2
+    tables = study.glob("results/drugs/*/table.parquet")
+    assert sum(pq.read_table(table).num_rows for table in tables) == len(endpoint.requests)
+
+
 def test_failing_calls_and_a_kill_leave_the_same_table(tmp_path, endpoint, monkeypatch):
     skip_backoff(monkeypatch)
     clean = own_schema_study(tmp_path / "clean", endpoint, judgments(60))
