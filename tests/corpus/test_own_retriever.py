@@ -1,12 +1,10 @@
-import re
-from pathlib import Path
-
 import pytest
 
 from schematize_dagster.corpus.opening import corpus_fingerprint
 from schematize_dagster.corpus.settings import CorpusSettings
 from schematize_dagster.errors import InputError, SchematizeError
 from tests.support.documents import found_ids, open_at, write_files
+from tests.support.manual import DOCS, blocks
 
 MODULE = """from schematize_dagster.corpus.retriever import Document, Hit, Retriever
 class Mine(Retriever):
@@ -21,8 +19,8 @@ IDS = [1, 2]
 
 
 def test_the_example_in_the_docs_works(tmp_path):
-    page = (Path(__file__).parents[2] / "docs" / "corpora.md").read_text("utf-8")
-    example = re.search(r"```python\n(# archive\.py.*?)```", page, re.S)[1]
+    examples = blocks(DOCS / "corpora.md", "python")
+    (example,) = (block for block in examples if block.startswith("# archive.py"))
     write_files(tmp_path, {"archive.py": example})
     retriever = open_at(tmp_path, retriever="archive:Archive")
     assert found_ids(retriever, "appeal dismissed") == ["b", "a"]

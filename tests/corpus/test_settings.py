@@ -1,6 +1,5 @@
 # ruff: noqa: E501
 import re
-from pathlib import Path
 
 import pytest
 
@@ -8,6 +7,7 @@ from schematize_dagster.corpus.settings import CorpusSettings, FilterSettings
 from schematize_dagster.errors import InputError
 from schematize_dagster.files.yaml_records import parse_yaml
 from schematize_dagster.records import Record
+from tests.support.manual import DOCS, blocks
 
 
 class Holder(Record):
@@ -49,8 +49,8 @@ def test_a_mistake_names_its_line(text, message):
 
 
 def test_the_examples_in_the_docs_load():
-    page = (Path(__file__).parents[2] / "docs" / "corpora.md").read_text("utf-8")
-    blocks = re.findall(r"```yaml\n.*?^((?:corpora|filters):.*?)```", page, re.S | re.M)
-    loaded = [parse_yaml(block, Holder, source="docs") for block in blocks]
-    assert len(loaded) == page.count("```yaml")
+    examples = blocks(DOCS / "corpora.md", "yaml")
+    parts = [re.search(r"^(corpora|filters):.*", block, re.S | re.M)[0] for block in examples]
+    loaded = [parse_yaml(part, Holder, source="docs") for part in parts]
+    assert loaded
     assert all(holder.corpora or holder.filters for holder in loaded)
