@@ -44,7 +44,7 @@ class CorpusReader:
         """An outcome for every document, in their order, with only a few in memory."""
         failures = 0
         # The model holds its own limit. Spare workers keep it busy while others check quotes.
-        workers = self.extractor.model.limits.concurrency * 5 // 4
+        workers = self.extractor.model.limits.concurrency * 3 // 2
         for done, outcome in enumerate(map_in_threads(self._outcome, documents, workers), 1):
             failures += outcome.status == "incomplete"
             if failures == done == MAX_FAILURES_AT_THE_START and not self.stopped_by:

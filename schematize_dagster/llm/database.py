@@ -37,6 +37,7 @@ class Database:
         )
         # SQLite has one writer, and makes the others sleep. Threads do better to queue.
         self._writer = threading.Lock() if self._is_sqlite else nullcontext()
+        self._unhurried = threading.Lock() if self._is_sqlite else nullcontext()
         self._this_thread = threading.local()
         self.locks: Locks = (
             FileLocks(lock_folder) if self._is_sqlite else AdvisoryLocks(self._engine)
@@ -63,6 +64,12 @@ class Database:
                 yield connection
             finally:
                 self._this_thread.writing = None
+
+    @contextmanager
+    def writing_unhurried(self) -> Iterator[sa.Connection]:
+        """For what no call waits on: these join the queue one at a time. Never within `writing`."""
+        with self._unhurried, self.writing() as connection:
+            yield connection
 
     def insert(self, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
         """An INSERT that can say what happens on a conflict."""

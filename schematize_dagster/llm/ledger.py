@@ -107,7 +107,7 @@ class Ledger:
 
     def note_use(self, key: str, *, cell: str, stage: str, run_id: str) -> None:
         use = {"key": key, "cell": cell, "stage": stage, "run_id": run_id, "used_at": time.time()}
-        with self._database.writing() as connection:
+        with self._database.writing_unhurried() as connection:
             connection.execute(self._note_use, use)
 
     def standalone_costs(self) -> dict[str, dict[str, Totals]]:

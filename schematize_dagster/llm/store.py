@@ -64,7 +64,7 @@ class Values:
         texts = {key: json.dumps(items[key], separators=(",", ":")) for key in sorted(items)}
         if texts:
             parameters = {"in_scope": scope, "items": json.dumps(texts)}
-            with self._database.writing() as connection:
+            with self._database.writing_unhurried() as connection:
                 connection.execute(self._put, parameters)
 
 
