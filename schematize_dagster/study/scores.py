@@ -10,7 +10,7 @@ from schematize_dagster.errors import InputError
 from schematize_dagster.evaluation.coverage import QuestionsByExpert
 from schematize_dagster.evaluation.prompts import JudgePrompts
 from schematize_dagster.evaluation.results import AgreementResult, CoverageResult, Judged, JudgeInfo
-from schematize_dagster.llm.client import model_identity
+from schematize_dagster.llm.client import model_identity, model_name
 from schematize_dagster.method.design import Design
 from schematize_dagster.records import digest
 from schematize_dagster.schema.model import Schema
@@ -47,7 +47,7 @@ def judge_prompts(study: Study) -> JudgePrompts:
 def judge_info(study: Study) -> JudgeInfo:
     judge = study.backbone(study.settings.judge_name)
     return JudgeInfo(
-        model=model_identity(judge) if judge.is_embedded else judge.model,
+        model=model_name(judge),
         votes=study.settings.evaluation.votes,
         is_small=judge.is_embedded,
     )
