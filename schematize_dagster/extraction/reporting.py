@@ -22,14 +22,15 @@ def with_progress(
         yield item
         now = monotonic()
         if done < total and (done == 1 or now - marks[-1][0] >= SECONDS_BETWEEN_REPORTS):
-            since, done_then = marks[0]
-            left = _duration((total - done) * (now - since) / (done - done_then))
-            # One document says little of the pace of many side by side.
-            outlook = "time left not known yet" if done == 1 else f"about {left} left"
-            progress(f"{done:,} of {total:,} documents, {_cost(dollars())}, {outlook}")
             if done == 1:
-                # The wait for the first holds the start-up, which won't come again.
+                # One document says little of the pace of many, and its wait holds the start-up.
+                outlook = "time left not known yet"
                 marks.clear()
+            else:
+                since, done_then = marks[0]
+                left = _duration((total - done) * (now - since) / (done - done_then))
+                outlook = f"about {left} left"
+            progress(f"{done:,} of {total:,} documents, {_cost(dollars())}, {outlook}")
             marks.append((now, done))
 
 
