@@ -52,5 +52,5 @@ def test_the_examples_in_the_docs_load():
     examples = blocks(DOCS / "corpora.md", "yaml")
     parts = [re.search(r"^(corpora|filters):.*", block, re.S | re.M)[0] for block in examples]
     loaded = [parse_yaml(part, Holder, source="docs") for part in parts]
-    assert loaded
+    assert len(loaded) == (DOCS / "corpora.md").read_text("utf-8").count("```yaml")
     assert all(holder.corpora or holder.filters for holder in loaded)

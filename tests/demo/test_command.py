@@ -39,6 +39,7 @@ def test_the_demo_runs_on_a_real_model_and_a_rerun_is_free(tmp_path):
     coverage, table = read_json(results / "coverage.json"), read_json(results / "extraction.json")
     assert 0 <= coverage["coverage"] <= 1
     assert table["documents"] == {"read": 1}
+    assert table["origin"]["model"] == known_weights(SMALLEST_REAL_MODEL).identity
     assert coverage["judge"]["model"] == known_weights(SMALLEST_REAL_MODEL).identity
 
     calls = call_store(study).ledger.totals().calls
