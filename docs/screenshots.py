@@ -13,7 +13,8 @@ from schematize_dagster.settings import PACKAGE_PATH
 from tests.support.method_script import MethodScript, edit, field
 from tests.support.scripted import ScriptedEndpoint
 from tests.support.studies import ONE_ROUND, backbone, write_yaml
-from tests.support.ui import Ui, browser_page, choose_partition, edit_launchpad, eventually
+from tests.support.ui import Ui, browser_page, choose_partition, edit_launchpad
+from tests.support.waiting import eventually
 
 IMAGES = Path(__file__).with_name("images")
 WIDTH, NAVIGATION, COLOURS = 1400, 240, 64

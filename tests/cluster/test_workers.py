@@ -5,9 +5,9 @@ import json
 import os
 import signal
 import threading
-import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from types import SimpleNamespace
 
 import dagster as dg
@@ -21,11 +21,12 @@ from tests.support import studies
 from tests.support.reading_script import FIELDS, ReadingScript
 from tests.support.scripted import Reply, ScriptedEndpoint
 from tests.support.studies import schematize, update_yaml, write_yaml
+from tests.support.waiting import PATIENCE_S, eventually
 
 pytestmark = pytest.mark.cluster
 
 DOCUMENTS = 40
-PATIENCE_S = 240
+wait_until = partial(eventually, every_s=0.1)
 
 
 @pytest.fixture(scope="module")
@@ -84,13 +85,6 @@ def runs(cluster, **wanted):
 
 def repeats(requests):
     return sum(count - 1 for count in Counter(json.dumps(r.body) for r in requests).values())
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE_S
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 def hold_calls(cluster, is_held):

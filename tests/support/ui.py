@@ -6,7 +6,6 @@ import os
 import re
 import shutil
 import subprocess
-import time
 import urllib.request
 import uuid
 
@@ -14,20 +13,11 @@ import psutil
 import pytest
 
 from tests.support.studies import start_schematize
+from tests.support.waiting import PATIENCE_S, eventually
 
-PATIENCE_S = 240
 REPOSITORY = {"repositoryLocationName": "schematize", "repositoryName": "__repository__"}
 MARK = "SCHEMATIZE_TEST_UI"
 _NO_PROXY = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-
-
-def eventually(condition):
-    """The condition's first true value."""
-    deadline = time.monotonic() + PATIENCE_S
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "it never came true"
-        time.sleep(0.5)
-    return value
 
 
 class Ui:

@@ -4,7 +4,8 @@ import yaml
 
 from tests.support.method_script import DRAFTED_FIELDS, MethodScript, edit, field
 from tests.support.studies import ONE_ROUND, REQUEST, judgments, make_study
-from tests.support.ui import Ui, browser_page, choose_partition, edit_launchpad, eventually
+from tests.support.ui import Ui, browser_page, choose_partition, edit_launchpad
+from tests.support.waiting import eventually
 
 
 class Hostile(MethodScript):

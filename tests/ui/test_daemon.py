@@ -20,7 +20,8 @@ from tests.support.studies import (
     update_yaml,
     write_yaml,
 )
-from tests.support.ui import PATIENCE_S, REPOSITORY, Ui, eventually
+from tests.support.ui import REPOSITORY, Ui
+from tests.support.waiting import PATIENCE_S, eventually
 
 EVERY_MINUTE = "* * * * *"
 SCHEDULE = REPOSITORY | {"scheduleName": "fill_on_schedule"}

@@ -3,6 +3,7 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 
 import httpx
 import pytest
@@ -12,6 +13,7 @@ from schematize_dagster.llm.embedded import reporting, server
 from schematize_dagster.llm.embedded.runtime import Runtime, living
 from schematize_dagster.llm.embedded.server import serving
 from schematize_dagster.llm.embedded.weights import prepare_weights
+from tests.support import waiting
 from tests.support.hub import SMALLEST_REAL_MODEL
 
 # Another run: it prints its server's name, and stays inside its call until it reads a line.
@@ -59,11 +61,7 @@ def ask(running, key=None):
     )
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+eventually = partial(waiting.eventually, patience_s=60, every_s=0.02)
 
 
 def test_the_converted_model_makes_sense(weights):
