@@ -24,6 +24,10 @@ class InputError(SchematizeError):
     exit_code = 2
 
 
+class Overtaken(InputError):
+    """What was to be changed has changed since the user saw it, so nothing was saved."""
+
+
 class AccountLimit(InputError):
     """The provider allows this account no more: no credit, a daily quota, or calls too large."""
 

@@ -12,8 +12,8 @@ from tests.support.studies import ONE_ROUND, make_study
 LAYERS = [
     "files", "schema", "llm", "corpus", "prompts", "extraction", "exports", "coding", "findings",
     "method", "evaluation", "tuning", "study", "results", "reports", "demo", "archiving",
-    "workflows", "resources", "runtime", "assets", "automation", "definitions", "cli", "api",
-    "__init__", "__main__",
+    "workflows", "workbench", "resources", "runtime", "assets", "automation", "definitions", "cli",
+    "api", "__init__", "__main__",
 ]  # fmt: skip
 SLOW_IMPORTS = {"litellm", "datasets", "weaviate", "fastembed", "xllamacpp", "gepa"}
 

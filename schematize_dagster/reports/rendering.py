@@ -27,7 +27,7 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters |= {
+FILTERS: dict[str, Any] = {
     "percent": lambda share: "–" if share is None else f"{share:.1%}",
     "thousands": lambda count: f"{count:,}",
     "dollars": lambda amount: "unknown" if amount is None else f"${amount:,.4f}",
@@ -36,6 +36,7 @@ _TEMPLATES.filters |= {
     "rules": rules_of,
     "headings": lambda page: [(id_, Markup(title)) for id_, title in _HEADING.findall(page)],
 }
+_TEMPLATES.filters |= FILTERS
 
 
 def render(template: str, **values: Any) -> Markup:

@@ -8,7 +8,7 @@ from schematize_dagster.files.yaml_records import unknown_name
 from schematize_dagster.llm.settings import BackboneSettings
 from schematize_dagster.method.settings import MethodSettings
 from schematize_dagster.method.variants import BUILT_IN_VARIANTS, FULL, VARIANT_SETS, Overrides
-from schematize_dagster.records import FormatOne, Record
+from schematize_dagster.records import FormatOne, Record, added_later
 from schematize_dagster.study.cluster_settings import ClusterSettings
 from schematize_dagster.study.names import Name
 from schematize_dagster.tuning.settings import TuningSettings
@@ -30,6 +30,8 @@ class StudySettings(Record):
     schedule: str | None = DEFAULT_SCHEDULE
     runs_per_provider: int = Field(default=8, ge=1, le=64)
     cluster: ClusterSettings | None = None
+    # What every reader of the study should be told, such as that its judgments are fictional.
+    notice: str | None = added_later(None)
 
     @field_validator("variants")
     @classmethod

@@ -1,4 +1,4 @@
-"""The UI's own process: Dagster's webserver and daemon, on the socket that it is given.
+"""The UI's own process: the workbench, and Dagster's webserver and daemon, on a given socket.
 
 It leads a process group, and ends the whole group once its standard input closes. That happens
 however the command that started it ends.
@@ -20,13 +20,14 @@ def serve(study: Study, listener: socket.socket) -> None:
     from dagster._core.workspace.load_target import WorkspaceFileTarget
     from dagster._daemon.controller import DagsterDaemonController, create_daemons_from_instance
     from dagster_webserver.app import create_app_from_workspace_process_context
-    from starlette.routing import Mount
 
     from schematize_dagster.runtime.forking import prepare_forks
     from schematize_dagster.runtime.instance import open_instance
-    from schematize_dagster.runtime.server.guard import RESULTS_PATH, guarded
+    from schematize_dagster.runtime.server.guard import guarded
+    from schematize_dagster.runtime.server.own_routes import own_routes
     from schematize_dagster.runtime.server.reloading import keep_loaded
-    from schematize_dagster.runtime.server.result_files import ResultFiles
+    from schematize_dagster.runtime.server.runs import QueuedRuns
+    from schematize_dagster.workbench.actions import Actions
 
     instance = open_instance(study)
     if not study.settings.cluster:
@@ -39,7 +40,8 @@ def serve(study: Study, listener: socket.socket) -> None:
     ):
         threading.Thread(target=keep_loaded, args=(workspace, study), daemon=True).start()
         app = create_app_from_workspace_process_context(workspace)
-        app.routes.insert(0, Mount(RESULTS_PATH, ResultFiles(directory=study.root / "results")))
+        runs = QueuedRuns(instance, "http://{}:{}".format(*listener.getsockname()))
+        app.routes[:0] = own_routes(study.root, Actions(study.root, runs))
         uvicorn.Server(uvicorn.Config(guarded(app), log_level="warning")).run([listener])
 
 

@@ -1,0 +1,1 @@
+"""The workbench: the pages on which a researcher does the whole study."""
