@@ -24,7 +24,7 @@ from schematize_dagster.results.stamps import Stamp
 from schematize_dagster.results.store import Results, file_hash, read_result
 from schematize_dagster.settings import PROMPTS_PATH, cache_folder
 from schematize_dagster.study.cells import Cell
-from schematize_dagster.study.editing import save_schema_file
+from schematize_dagster.study.editing import LOCK_FILE, save_schema_file
 from schematize_dagster.study.folder import SETTINGS_FILE, Study
 from schematize_dagster.study.services import call_store
 
@@ -62,6 +62,7 @@ class Stage:
                 place = self._schemas[schema_source(study, Cell(name, ""))]
                 if own != place:
                     save_schema_file(self.root / "problems" / path.name, place)
+        (self.root / LOCK_FILE).unlink(missing_ok=True)
 
     def copy_results(self) -> None:
         for result in self.results:

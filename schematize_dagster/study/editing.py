@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, cast
 
 import yaml
+from filelock import BaseFileLock, FileLock
 
 from schematize_dagster.errors import InputError
 from schematize_dagster.files.atomic import write_text
@@ -15,7 +16,13 @@ from schematize_dagster.findings.specification import Analysis
 from schematize_dagster.method.pdh import Turn
 from schematize_dagster.study.problems import Problem
 
+LOCK_FILE = ".schematize/editing.lock"
 _ON_ONE_LINE: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "width": 10**6}
+
+
+def editing(root: Path) -> BaseFileLock:
+    """Held from reading a study's settings or problem to writing it. A thread may nest it."""
+    return FileLock(root.resolve() / LOCK_FILE, is_singleton=True)
 
 
 def save_dialogue(problem_path: Path, turns: Sequence[Turn]) -> None:
@@ -28,6 +35,11 @@ def save_schema_file(problem_path: Path, schema_file: str) -> None:
 
 def add_analyses(problem_path: Path, added: Sequence[Analysis]) -> None:
     """After those that are there, each on a line of its own where the list is written so."""
+    with editing(problem_path.parent.parent):
+        _add_analyses(problem_path, added)
+
+
+def _add_analyses(problem_path: Path, added: Sequence[Analysis]) -> None:
     text, source = with_plain_spacing(read_text(problem_path)), str(problem_path)
     problem = parse_yaml(text, Problem, source=source)
     entries = [
@@ -75,18 +87,19 @@ def _with_items(name: str, items: Sequence[str], text: str) -> str:
 
 
 def _set(problem_path: Path, values: dict[str, object], replaced: set[str]) -> None:
-    text, source = with_plain_spacing(read_text(problem_path)), str(problem_path)
-    problem = parse_yaml(text, Problem, source=source)
-    root = cast(yaml.MappingNode, yaml.compose(text, yaml.SafeLoader))
-    if root.flow_style or root.start_mark.column:
-        # A block can't be appended to `{...}`, so such a file is written anew.
-        given = problem.model_dump(mode="json", by_alias=True, exclude_unset=True)
-        rest = as_yaml({key: value for key, value in given.items() if key not in replaced})
-    else:
-        rest = _without(replaced, text, root)
-    updated = rest.rstrip("\n") + "\n" + as_yaml(values)
-    parse_yaml(updated, Problem, source=source)
-    write_text(problem_path, updated)
+    with editing(problem_path.parent.parent):
+        text, source = with_plain_spacing(read_text(problem_path)), str(problem_path)
+        problem = parse_yaml(text, Problem, source=source)
+        root = cast(yaml.MappingNode, yaml.compose(text, yaml.SafeLoader))
+        if root.flow_style or root.start_mark.column:
+            # A block can't be appended to `{...}`, so such a file is written anew.
+            given = problem.model_dump(mode="json", by_alias=True, exclude_unset=True)
+            rest = as_yaml({key: value for key, value in given.items() if key not in replaced})
+        else:
+            rest = _without(replaced, text, root)
+        updated = rest.rstrip("\n") + "\n" + as_yaml(values)
+        parse_yaml(updated, Problem, source=source)
+        write_text(problem_path, updated)
 
 
 def _without(keys: set[str], text: str, root: yaml.MappingNode) -> str:
