@@ -1,6 +1,7 @@
 """The schema that the user works with, and the page that shows it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import dagster as dg
@@ -9,12 +10,21 @@ from pydantic import Field
 from schematize_dagster.assets import shown_schema
 from schematize_dagster.assets.freshness import only
 from schematize_dagster.assets.shown import Result, made_by, materialized
+from schematize_dagster.errors import InputError
 from schematize_dagster.resources.partitions import CELLS, cell_of
+from schematize_dagster.resources.served import served_study
 from schematize_dagster.resources.work import WorkResource
 from schematize_dagster.results.chosen_schema import has_codebook
 from schematize_dagster.schema.codebook import parse_category
+from schematize_dagster.workflows.current_codebook import current_codebook, version_of
 from schematize_dagster.workflows.pages import renew_report
 from schematize_dagster.workflows.revise import Wish, revise_codebook, revise_schema
+
+_NOTHING_ASKED = (
+    "Nothing was asked for, so nothing has changed. In the Launchpad, fill in one of `request` (a "
+    "change in your own words), `add` or `edit` (with `field`), `remove`, `lock`, `unlock`, "
+    "`instructions` or `undo`."
+)
 
 
 class FieldConfig(dg.Config):
@@ -49,7 +59,7 @@ class FieldConfig(dg.Config):
 
 
 class RevisionConfig(dg.Config):
-    """At most one new revision. With none, those on file are applied again."""
+    """At most one new revision. With none, the asset applies those on file again."""
 
     request: str = Field(default="", description="A change in your own words. It costs one call.")
     add: str = Field(default="", description="The name of a new field, defined under `field`.")
@@ -61,6 +71,9 @@ class RevisionConfig(dg.Config):
     instructions: str | None = Field(default=None, description="Rules for all the fields.")
     undo: bool = Field(default=False, description="Take back the latest revision.")
     adopt_tuning: bool = Field(default=False, description="Take the descriptions from tuning.")
+    seen: str = Field(
+        default="", description="The version that you saw. If there is a newer one, the run fails."
+    )
 
     def as_wish(self) -> Wish:
         given = self.model_dump(exclude={"field", "request"})
@@ -78,6 +91,8 @@ def revised_schema(
 ) -> Iterator[Result | dg.AssetObservation]:
     """The method's result with your revisions applied: `schema.json`. The `revise` job adds one."""
     cell, started, wish = cell_of(context.partition_key), work.start(), config.as_wish()
+    if not wish.asked and context.job_name == revise.name:
+        raise InputError(_NOTHING_ASKED)
     if wish.asked and has_codebook(started.study, cell.problem):
         metadata = shown_schema.revised(revise_codebook(started, cell, wish))
         notice = "The problem's codebook was revised, and this generated schema was left alone."
@@ -94,13 +109,20 @@ def report(context: dg.AssetExecutionContext, work: WorkResource) -> Result:
     return materialized(started, cell, "report")
 
 
-_LAUNCHPAD: dict[str, Any] = RevisionConfig().model_dump(
-    exclude={"adopt_tuning", "instructions"}
-) | {"field": {}}
+@dg.partitioned_config(partitions_def=CELLS)
+def _filled_in(key: str) -> dict[str, Any]:
+    config = RevisionConfig().model_dump(exclude={"adopt_tuning", "instructions"})
+    config["field"] = {}
+    # The run will say what can't be read.
+    with suppress(InputError):
+        config["seen"] = version_of(current_codebook(served_study(), cell_of(key)))
+    return {"ops": {"revised_schema": {"config": config}}}
+
+
 revise = dg.define_asset_job(
     "revise",
     only("revised_schema", "report"),
-    config={"ops": {"revised_schema": {"config": _LAUNCHPAD}}},
+    config=_filled_in,
     description="Changes one cell's schema: in words, or by an edit, a lock or an undo. "
     "Open the Launchpad, choose the cell, and fill in one line.",
 )

@@ -61,6 +61,9 @@ def edit_field(schema: Schema, name: str, attributes: Mapping[str, Any]) -> Revi
         resets = tuple(key for key in KEPT_KEYS if key in given)
         edits.append(Edit(action="change", targets=(old.name,), fields=(new,), resets=resets))
     if new.name != old.name:
+        # Or the rest of the edit would be saved without it.
+        if schema.find(new.name) not in (None, old):
+            raise InputError(f"Nothing was changed: the name `{new.name}` is used twice.")
         edits.append(Edit(action="rename", targets=(old.name,), fields=(new,)))
     return revision_of(schema, f"edit {old.name}", edits)
 
@@ -99,7 +102,7 @@ def revision_of(
     if len(refusals) == len(changes):
         raise InputError(f"Nothing was changed: {'; '.join(refusals)}.")
     for refusal in refusals:
-        progress(f"Left out: {refusal}.")
+        progress(f"warning: Left out: {refusal}.")
     return Revision(request=request, edits=tuple(c.edit for c in changes if not c.dropped))
 
 

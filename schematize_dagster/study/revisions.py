@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from filelock import FileLock
 
@@ -20,7 +21,10 @@ class _RevisionsFile(Record):
 
 
 def read_revisions(study: Study, owner: Owner) -> tuple[Revision, ...]:
-    path = study.revisions_path(owner)
+    return revisions_in(study.revisions_path(owner))
+
+
+def revisions_in(path: Path) -> tuple[Revision, ...]:
     return read_yaml(path, _RevisionsFile).revisions if path.exists() else ()
 
 

@@ -1,12 +1,12 @@
 """Adding to a cell's revisions, and applying them all to the method's schema."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from schematize_dagster.errors import InputError
+from schematize_dagster.errors import InputError, Overtaken
 from schematize_dagster.files.atomic import write_json
 from schematize_dagster.method import revising
 from schematize_dagster.method.brief import Brief
@@ -25,6 +25,7 @@ from schematize_dagster.study.revisions import (
     with_latest_undone,
     write_revisions,
 )
+from schematize_dagster.workflows.current_codebook import Part, require_seen
 from schematize_dagster.workflows.pages import renew_pages, renew_report
 from schematize_dagster.workflows.tune import adoption
 from schematize_dagster.workflows.work import Work
@@ -45,6 +46,8 @@ class Wish:
     # An empty text takes the schema's instructions away.
     instructions: str | None = None
     attributes: dict[str, Any] = field(default_factory=dict)
+    # The version of the codebook that the user had in view. Without one, nothing is compared.
+    seen: str = ""
 
     def __post_init__(self) -> None:
         if len(self.asked) > 1:
@@ -56,8 +59,19 @@ class Wish:
 
     @property
     def asked(self) -> list[str]:
-        given = (f for f in fields(self) if f.name != "attributes")
+        given = (f for f in fields(self) if f.name not in ("attributes", "seen"))
         return [f.name for f in given if getattr(self, f.name) not in (f.default, [])]
+
+    @property
+    def rests_on(self) -> tuple[Part, str]:
+        """The part of the codebook in which a newer change would be overwritten."""
+        names = [name for name in (self.edit, self.remove, *self.lock, *self.unlock) if name]
+        # A new field overwrites none, since a name that is taken is refused.
+        if self.add or len(names) == 1:
+            return "field", "".join(names)
+        if self.instructions is not None:
+            return "instructions", ""
+        return "latest" if self.undo else "fields", ""
 
 
 def revise_schema(work: Work, cell: Cell, wish: Wish) -> None:
@@ -74,8 +88,12 @@ def revise_schema(work: Work, cell: Cell, wish: Wish) -> None:
         if not results.path(cell, "final_schema").exists():
             raise InputError(cure)
         tell(f"warning: {cure}")
-    design = results.load(cell, "final_schema", Design)
-    with _revising(work, cell, cell, wish, design.current, design.brief) as revised:
+
+    def start() -> tuple[Schema, Brief]:
+        design = results.load(cell, "final_schema", Design)
+        return design.current, design.brief
+
+    with _revising(work, cell, cell, wish, start) as revised:
         with work.new_result(cell, "revised_schema") as result:
             write_json(result.folder / SCHEMA_FILE, revised.result)
             result.save(revised)
@@ -92,8 +110,8 @@ def revise_codebook(work: Work, cell: Cell, wish: Wish) -> Revised:
     study, problem = work.study, work.study.problem(cell.problem)
     exchange = problem.exchange or Exchange(request=problem.request_text)
     brief = Brief(exchange=exchange, problem=exchange.as_text(), queries=())
-    fixed = load_schema(study.codebook_path(cell.problem))
-    with _revising(work, cell, cell.problem, wish, fixed, brief) as revised:
+    path = study.codebook_path(cell.problem)
+    with _revising(work, cell, cell.problem, wish, lambda: (load_schema(path), brief)) as revised:
         cells = study.with_started_variants(study.cells([cell.problem]))
         renew_pages(study, cells, work.progress, leaderboard=False)
     return revised
@@ -110,24 +128,40 @@ def revisions_in_force(study: Study, cell: Cell) -> tuple[Revised, Path]:
 
 @contextmanager
 def _revising(
-    work: Work, cell: Cell, owner: Owner, wish: Wish, base: Schema, brief: Brief
+    work: Work, cell: Cell, owner: Owner, wish: Wish, start: Callable[[], tuple[Schema, Brief]]
 ) -> Iterator[Revised]:
     """Saves the wish among the owner's revisions, and takes it back if the work within fails."""
     study, tell = work.study, work.progress_of(owner)
     with changing_revisions(study, owner):
-        revisions, undone = list(read_revisions(study, owner)), None
+        require_seen(study, cell, wish.seen if wish.asked else "", *wish.rests_on)
+        (base, brief), on_file = start(), read_revisions(study, owner)
+        revisions, undone = list(on_file), None
         if wish.undo:
             revisions, undone = with_latest_undone(revisions)
         elif wish.asked:
             schema = apply_revisions(base, revisions).result
             revisions.append(_revision(work, cell, wish, schema, brief))
-        if wish.asked:
-            write_revisions(study, owner, revisions)
-        yield (revised := apply_revisions(base, revisions))
+        # An editor takes no lock, and a model may be slow to answer.
+        if not (is_overtaken := bool(wish.request) and _has_changed(study, owner, on_file)):
+            if wish.asked:
+                write_revisions(study, owner, revisions)
+            yield (revised := apply_revisions(base, revisions))
+    # Outside the change, whose failure would put the earlier file back.
+    if is_overtaken:
+        raise Overtaken(
+            "The revisions' file was edited meanwhile, so nothing was saved. Ask again."
+        )
     if undone:
         tell(f"undid: {undone.request}")
     for warning in revised.warnings:
         tell(f"warning: {warning}")
+
+
+def _has_changed(study: Study, owner: Owner, revisions: tuple[Revision, ...]) -> bool:
+    try:
+        return read_revisions(study, owner) != revisions
+    except InputError:
+        return True
 
 
 def _revision(work: Work, cell: Cell, wish: Wish, schema: Schema, brief: Brief) -> Revision:
