@@ -1,6 +1,7 @@
 """From a corpus's settings to its retriever."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from schematize_dagster.corpus.formats.printed import Circumstances
@@ -10,7 +11,7 @@ from schematize_dagster.corpus.local import LocalRetriever
 from schematize_dagster.corpus.own_retriever import OwnRetriever, module_file
 from schematize_dagster.corpus.retriever import Retriever
 from schematize_dagster.corpus.settings import CorpusSettings
-from schematize_dagster.corpus.sources import file_sources, files_fingerprint, list_files, locate
+from schematize_dagster.corpus.sources import file_paths, file_sources, files_fingerprint, locate
 from schematize_dagster.progress import Progress, silent
 from schematize_dagster.records import digest
 
@@ -40,18 +41,23 @@ def open_corpus(
     return LocalRetriever(sources, settings, index_root, progress)
 
 
-def corpus_fingerprint(settings: CorpusSettings, root: Path) -> str:
-    """Changes when the settings or the local files do. What a server holds can't be seen."""
+def corpus_fingerprint(
+    settings: CorpusSettings, root: Path, listed: Mapping[str, str] | None = None
+) -> str:
+    """Changes when the settings or the local files do. What a server holds can't be seen.
+
+    `listed` are the files under its `path`, where the caller has them already.
+    """
     if frozen := frozen_file(settings, root):
         return frozen_fingerprint(frozen)
     server = os.environ.get("WV_URL") if settings.weaviate and not settings.url else None
-    files = files_fingerprint(_local_files(settings, root))
+    files = files_fingerprint(listed or _local_files(settings, root))
     return digest(settings.model_dump(exclude_defaults=True), server, files)
 
 
-def _local_files(settings: CorpusSettings, root: Path) -> dict[str, Path]:
+def _local_files(settings: CorpusSettings, root: Path) -> Mapping[str, Path | str]:
     if settings.path:
-        return list_files(locate(settings.path, root))
+        return file_paths(locate(settings.path, root))
     if settings.dataset:
         return dataset_files(settings, root)
     module = module_file(settings.retriever, root) if settings.retriever else None

@@ -1,16 +1,17 @@
 """The files of a local corpus, and how to tell that they changed."""
 
 # Unlike pathlib's, the tests in os.path don't raise on a forbidden folder or an overlong name.
-# ruff: noqa: PTH110, PTH111, PTH112, PTH113
+# ruff: noqa: PTH110, PTH111, PTH112, PTH113, PTH116
 
 import hashlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
+from stat import S_ISREG
 from threading import Event
 
 from schematize_dagster.corpus.archives import (
@@ -81,52 +82,65 @@ def file_sources(location: Path, settings: CorpusSettings, given: Circumstances)
     return [source for name, path in files.items() for source in reading.sources(name, path)]
 
 
-def reader_version(location: Path) -> int | None:
+def reader_version(location: Path, listed: Iterable[str] | None = None) -> int | None:
     """None where, going by names alone, every text is as the first release read it."""
-    paths = [location] if os.path.isfile(location) else _walk(location)
-    is_affected = any(path.suffix.lower() in (*PRINTED_SUFFIXES, ".zip") for path in paths)
-    return READER_VERSION if is_affected else None
+    names = file_paths(location) if listed is None else listed
+    suffixes = (*PRINTED_SUFFIXES, ".zip")
+    return READER_VERSION if any(name.lower().endswith(suffixes) for name in names) else None
 
 
 def list_files(location: Path) -> dict[str, Path]:
     """Every file by its id, without hidden files and those that programs leave behind."""
+    return {name: Path(path) for name, path in sorted(file_paths(location).items())}
+
+
+def file_paths(location: Path) -> dict[str, str]:
+    """The same as text, since a page lists a whole corpus and a `Path` is slow to make."""
     if os.path.isfile(location):
-        return {_printable(location.name): location}
-    files: dict[str, Path] = {}
-    for path in _walk(location):
-        name = _printable(path.relative_to(location).as_posix())
+        return {_printable(location.name): str(location)}
+    files: dict[str, str] = {}
+    for within, path in _walk(location):
+        name = within if within.isascii() and "\r" not in within else _printable(within)
         while name in files:  # Two spellings of one accented name.
             name += "~"
         files[name] = path
-    return dict(sorted(files.items()))
+    return files
 
 
-def _walk(top: Path) -> Iterator[Path]:
-    """Follows links, each folder once. A folder that can't be listed is yielded, to be reported."""
-    seen, folders = set(), [top]
+def _walk(top: Path) -> Iterator[tuple[str, str]]:
+    """Each file's path from the top, and its whole path. Follows links, each folder once.
+
+    A folder that can't be listed is yielded, to be reported.
+    """
+    seen, folders = set(), [("", top)]
     while folders:
-        folder = folders.pop()
+        within, folder = folders.pop()
         if (real := os.path.realpath(folder)) in seen:
             continue
         seen.add(real)
         try:
-            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+            entries = {entry.name: entry for entry in os.scandir(folder)}
         except OSError:
-            yield from [folder] if folder != top else []
+            yield from [(within.removesuffix("/"), str(folder))] if within else []
             continue
-        is_study = any(entry.name == "schematize.yaml" for entry in entries)
-        for entry in entries:
-            is_own = (is_study and entry.name.lower() in STUDY_FILES) or _is_rulings(folder, entry)
-            if not is_clutter(entry.name) and not is_own:
-                if os.path.isdir(entry):
-                    folders.append(Path(entry))
-                else:
-                    yield Path(entry)
+        is_study, may_be_rulings = "schematize.yaml" in entries, folder.name == "rulings"
+        for name in sorted(entries):
+            entry = entries[name]
+            if (
+                is_clutter(name)
+                or (is_study and name.lower() in STUDY_FILES)
+                or (may_be_rulings and _is_rulings(folder, entry))
+            ):
+                continue
+            if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
+                folders.append((f"{within}{name}/", Path(entry)))
+            else:
+                yield within + name, entry.path
 
 
 def _is_rulings(folder: Path, entry: os.DirEntry[str]) -> bool:
     """Those on coders' disputes. The rest of a folder of that name may well be a court's."""
-    if folder.name != "rulings" or not is_table(path := Path(entry)):
+    if not is_table(path := Path(entry)):
         return False
     coders, settings = folder.parent / "gold" / path.stem, folder.parent / "schematize.yaml"
     return os.path.isdir(coders) and os.path.isfile(settings)
@@ -146,12 +160,23 @@ def stamp(path: Path) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
-def files_fingerprint(files: dict[str, Path]) -> str:
-    statuses = {name: path.stat() for name, path in files.items() if os.path.isfile(path)}
-    size = sum(status.st_size for status in statuses.values())
-    if size <= MAX_HASHED_BYTES and len(statuses) <= MAX_HASHED_FILES:
-        return digest({name: _content_hash(files[name]) for name in statuses})
-    return digest({name: (status.st_size, status.st_mtime_ns) for name, status in statuses.items()})
+def files_fingerprint(files: Mapping[str, Path | str]) -> str:
+    found = []
+    for name, path in files.items():
+        try:
+            status = os.stat(path)
+        except OSError:
+            continue
+        if S_ISREG(status.st_mode):
+            found.append((name, status.st_size, status.st_mtime_ns))
+    if len(found) <= MAX_HASHED_FILES and sum(n for _, n, _ in found) <= MAX_HASHED_BYTES:
+        return digest({name: _content_hash(Path(files[name])) for name, _, _ in found})
+    return _digest_of_statuses(tuple(found))
+
+
+@lru_cache(maxsize=2)
+def _digest_of_statuses(found: tuple[tuple[str, int, int], ...]) -> str:
+    return digest({name: (size, changed_at) for name, size, changed_at in found})
 
 
 def _content_hash(path: Path) -> str | None:

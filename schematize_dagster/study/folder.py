@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from schematize_dagster.corpus.opening import corpus_fingerprint
 from schematize_dagster.corpus.settings import CorpusSettings
-from schematize_dagster.corpus.sources import locate, reader_version
+from schematize_dagster.corpus.sources import file_paths, locate, reader_version
 from schematize_dagster.errors import InputError, WaitingForAnswers
 from schematize_dagster.evaluation.coverage import QuestionsByExpert
 from schematize_dagster.files.atomic import write_text
@@ -42,6 +42,7 @@ class Study:
         self._questions: dict[str, QuestionsByExpert] = {}
         self._reader_versions: dict[str | None, int | None] = {}
         self._corpus_fingerprints: dict[str, str] = {}
+        self._listings: dict[str | None, dict[str, str]] = {}
 
     @cached_property
     def settings(self) -> StudySettings:
@@ -168,15 +169,24 @@ class Study:
     def corpus_fingerprint(self, name: str | None = None) -> str:
         key = name or ""
         if key not in self._corpus_fingerprints:
-            self._corpus_fingerprints[key] = corpus_fingerprint(self.corpus(name), self.root)
+            self._corpus_fingerprints[key] = corpus_fingerprint(
+                self.corpus(name), self.root, self._corpus_files(name)
+            )
         return self._corpus_fingerprints[key]
 
     def reader_version(self, name: str | None = None) -> int | None:
         """None where every release reads the same text from the corpus's files."""
         if name not in self._reader_versions:
-            path = self.corpus(name).path
-            self._reader_versions[name] = reader_version(locate(path, self.root)) if path else None
+            path, listed = self.corpus(name).path, self._corpus_files(name)
+            version = reader_version(locate(path, self.root), listed) if path else None
+            self._reader_versions[name] = version
         return self._reader_versions[name]
+
+    def _corpus_files(self, name: str | None) -> dict[str, str]:
+        if name not in self._listings:
+            path = self.corpus(name).path
+            self._listings[name] = file_paths(locate(path, self.root)) if path else {}
+        return self._listings[name]
 
     def cells(
         self,
