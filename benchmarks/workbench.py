@@ -31,6 +31,8 @@ from schematize_dagster.exports.writing import summarize, write_tables
 from schematize_dagster.extraction.reading import DocumentOutcome
 from schematize_dagster.extraction.settings import ExtractionSettings
 from schematize_dagster.extraction.values import Reading, Value
+from schematize_dagster.llm.ledger import AttemptOutcome
+from schematize_dagster.llm.tables import attempts
 from schematize_dagster.progress import silent
 from schematize_dagster.results.saving import new_result
 from schematize_dagster.results.stamps import TABLE
@@ -38,7 +40,7 @@ from schematize_dagster.results.store import Results
 from schematize_dagster.schema.loading import parse_schema
 from schematize_dagster.study.cells import Cell
 from schematize_dagster.study.folder import Study
-from schematize_dagster.study.services import open_retriever
+from schematize_dagster.study.services import call_store, open_retriever
 from tests.support.studies import DIALOGUE, write_yaml
 
 CELL = Cell("appeals", "default")
@@ -149,6 +151,16 @@ def repeat_rows(path: Path, times: int) -> None:
     pq.write_table(pa.concat_tables(copies), path, row_group_size=in_group)
 
 
+def book_calls(study: Study, count: int) -> None:
+    """A call for each judgment, since pages add up the ledger."""
+    same = {"model": "made-up", "cell": str(CELL), "stage": "extract", "run_id": "made-up"}
+    same |= {"outcome": AttemptOutcome.VALID, "started_at": 0, "seconds": 9, "dollars": 0.01}
+    same |= {"counted_tokens": 9000, "reserved_usd": 0}
+    with call_store(study).database.writing() as connection:
+        rows = [{"id": str(n), "key": str(n), **same} for n in range(count)]
+        connection.execute(attempts.insert(), rows)
+
+
 def make_study(root: Path, count: int, is_folder: bool) -> None:
     corpus, times = "judgments" if is_folder else "corpus.jsonl", count // DISTINCT
     model = {"model": "openai/made-up", "api_base": "http://127.0.0.1:9/v1"}
@@ -161,6 +173,7 @@ def make_study(root: Path, count: int, is_folder: bool) -> None:
     write_corpus(root / corpus, outcomes, count)
     with closing(open_retriever(Study(root), None, silent)) as indexed:
         assert len(indexed.ids()) == count
+    book_calls(Study(root), count)
     with new_result(Study(root), CELL, TABLE, silent) as result:
         tally = write_tables(result.beside, schema, outcomes)
         for path in result.beside.glob("*.parquet"):

@@ -22,7 +22,6 @@ from schematize_dagster.cli.session import open_session
 from schematize_dagster.corpus.retriever import Retriever
 from schematize_dagster.errors import InputError
 from schematize_dagster.files.yaml_records import unknown_name
-from schematize_dagster.llm.embedded.weights import known_weights
 from schematize_dagster.results.chosen_schema import schema_override
 from schematize_dagster.study.cells import Cell
 from schematize_dagster.study.folder import Study
@@ -32,6 +31,7 @@ from schematize_dagster.workflows.estimate import (
     Estimate,
     Estimator,
     budget_left,
+    is_countable,
     remarks,
 )
 
@@ -83,9 +83,7 @@ def estimate(
 
 
 def _is_at_hand(study: Study, cell: Cell) -> bool:
-    """The embedded model's limits come with its weights, which an estimate must not download."""
-    backbone = study.backbone(cell.backbone)
-    if backbone.is_embedded and known_weights(backbone.model) is None:
+    if not is_countable(study.backbone(cell.backbone)):
         note(f"{cell}: the embedded model costs $0. Its calls can be counted once it has run.")
         return False
     return True

@@ -61,6 +61,9 @@ class Analysis:
 
     def __init__(self, schema: Schema, metadata: Metadata) -> None:
         self._names = Names([DOCUMENT_ID.name, RECORD.name, *schema.names])
+        # By field, the names that its added columns were given.
+        self.status_names: dict[str, str] = {}
+        self.precision_names: dict[str, str] = {}
         columns = {
             group: list(enumerate(map(field_column, schema.fields_in(group))))
             for group in groups_of(schema)
@@ -68,7 +71,8 @@ class Analysis:
         self._statuses = {g: list(starmap(self._status_column, columns[g])) for g in columns}
         self._values = {g: list(chain(*starmap(self._value_columns, columns[g]))) for g in columns}
         self._counts = [self._count_column(group.name) for group in schema.groups]
-        self._doubted = Column(self._names.claim("doubted"), "string", True, "Fields in doubt")
+        self.count_columns = [column for column, _ in self._counts]
+        self.doubted = Column(self._names.claim("doubted"), "string", True, "Fields in doubt")
         self._ocr = Column(self._names.claim("read_by_ocr"), "boolean", False, "Read from a scan")
         # By the corpus's own key.
         self.corpus_columns: dict[str, Column] = {}
@@ -84,7 +88,7 @@ class Analysis:
             *self._counts,
             *(each for level in levels for each in self._statuses[level]),
         )
-        columns = (*key_columns(group), *(part[0] for part in parts), self._doubted, self._ocr)
+        columns = (*key_columns(group), *(part[0] for part in parts), self.doubted, self._ocr)
         return Layout(stem("analysis", group), columns)
 
     def rows(self, group: str | None, entry: Entry) -> Iterator[list[Any]]:
@@ -102,7 +106,7 @@ class Analysis:
             ]
 
     def _status_column(self, place: int, column: Column) -> _OfRow:
-        name = self._names.claim(f"{column.name}_status")
+        name = self.status_names[column.name] = self._names.claim(f"{column.name}_status")
         described = choice_column(name, f"The status of {column.name}", STATUSES)
         return described, lambda row: row.statuses[place]
 
@@ -110,6 +114,7 @@ class Analysis:
         yield column, lambda row: row.cells[place]
         if column.type_ == "date":
             precision = precision_column(column, self._names)
+            self.precision_names[column.name] = precision.name
             yield precision, lambda row: precision_cell(row.cells[place])
         for category in column.categories if column.multiple else ():
             yield self._category_column(column.name, place, category.value)

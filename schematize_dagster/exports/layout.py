@@ -15,6 +15,9 @@ from schematize_dagster.schema.model import Category, Field, FieldType, Schema
 STATUSES: tuple[Status, ...] = get_args(Status)
 # Counted in a summary even where no value has them.
 ALWAYS_SHOWN = STATUSES[:4]
+WEAKEST_FIRST: tuple[Status, ...] = (
+    "failed", "unverified", "assessed", "found", "corrected", "absent",
+)  # fmt: skip
 LIST_SEPARATOR = "; "
 
 # What a workbook colours a cell by.
@@ -222,15 +225,7 @@ def cell_status(values: Sequence[Value]) -> Status:
     if len(values) == 1:
         return values[0].status
     present = {value.status for value in values}
-    weakest_first: tuple[Status, ...] = (
-        "failed",
-        "unverified",
-        "assessed",
-        "found",
-        "corrected",
-        "absent",
-    )
-    return next((status for status in weakest_first if status in present), "not_stated")
+    return next((status for status in WEAKEST_FIRST if status in present), "not_stated")
 
 
 def value_as_text(value: Scalar) -> str:

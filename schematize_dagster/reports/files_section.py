@@ -1,6 +1,7 @@
 """The report's list of files: each is linked, with what it is for."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
@@ -30,8 +31,8 @@ _PURPOSES = {
     "schema.*": "The generated schema",
     "tun*": "The tuning of the descriptions",
     "extraction.json": "The model, the settings and the schema that made the table",
-    "record.*": "The schema for programs, as JSON Schema and as a Pydantic class",
-    "preview.json": "The values and quotes that this page shows",
+    "record.*": "The schema for programs, in JSON and as a Pydantic class",
+    "preview.json": "The values and quotes that the report shows",
     "steps/*": "The steps from the request to the schema",
     "*": "Other files",
 }
@@ -39,13 +40,18 @@ _LEFT_OUT = ("report.html", ".*", "~$*", "*/.*")
 
 
 def files_section(folder: Path) -> Markup | None:
+    rows = by_purpose(folder, [*folder.glob("*"), *folder.glob("steps/*")])
+    return render("files.html", rows=rows) if rows else None
+
+
+def by_purpose(folder: Path, paths: Iterable[Path]) -> list[tuple[list[tuple[str, str]], str]]:
+    """Each purpose follows its files, which have a name and a link from the folder."""
     links: dict[tuple[int, str], list[tuple[str, str]]] = defaultdict(list)
     patterns = list(_PURPOSES)
-    for path in sorted([*folder.glob("*"), *folder.glob("steps/*")]):
+    for path in sorted(paths):
         name = path.relative_to(folder).as_posix()
         if path.is_file() and not any(fnmatchcase(name, each) for each in _LEFT_OUT):
             place = next(n for n, pattern in enumerate(patterns) if fnmatchcase(name, pattern))
             group = PurePosixPath(name).stem if patterns[place].endswith("_*") else ""
             links[place, group].append((path.name, quote(name, errors="replace")))
-    rows = [(links[key], _PURPOSES[patterns[key[0]]]) for key in sorted(links)]
-    return render("files.html", rows=rows) if rows else None
+    return [(links[key], _PURPOSES[patterns[key[0]]]) for key in sorted(links)]

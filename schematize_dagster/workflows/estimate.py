@@ -12,7 +12,9 @@ from schematize_dagster.evaluation.prompts import JudgePrompts
 from schematize_dagster.extraction.selection import fetch, seeded_sample
 from schematize_dagster.llm.batches.providers import SERVICES
 from schematize_dagster.llm.client import Client
+from schematize_dagster.llm.embedded.weights import known_weights
 from schematize_dagster.llm.forecast import Forecast, Reasoning
+from schematize_dagster.llm.settings import BackboneSettings
 from schematize_dagster.method.brief import Brief, write_brief
 from schematize_dagster.method.cbr import refine_by_criteria
 from schematize_dagster.method.design import Design
@@ -214,6 +216,11 @@ class Estimator:
             calls_in_open_batches=round(reading.in_open_batches),
             is_output_guessed=reading.has_guessed,
         )
+
+
+def is_countable(backbone: BackboneSettings) -> bool:
+    """The embedded model's limits come with its weights, which an estimate must not download."""
+    return not backbone.is_embedded or known_weights(backbone.model) is not None
 
 
 def remarks(estimates: Iterable[Estimate]) -> list[str]:

@@ -30,8 +30,12 @@ def fill_tables(
     *,
     refresh: bool = False,
     batch: bool | None = None,
+    wait: bool = True,
 ) -> list[Cell]:
-    """Returns the cells whose table was up to date, or has been written now, whole or in part."""
+    """Returns the cells whose table was up to date, or has been written now, whole or in part.
+
+    Without `wait`, a batch that has been sent is left open.
+    """
     study = session.study
     config: dict[str, Any] = {"schema_file": schema_file, "limit": limit}
     results = Results(study)
@@ -53,7 +57,7 @@ def fill_tables(
 
     done += run(ordinary)
     if batched:
-        done += batches.see_through(session, batched, run)
+        done += batches.see_through(session, batched, run) if wait else run(batched)
     for warning in warnings:
         session.note(f"warning: {warning}")
     return [cell for cell in cells if cell in done]
