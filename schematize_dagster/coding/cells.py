@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from schematize_dagster.coding.comparing import silence
@@ -126,11 +127,15 @@ class IdMatcher:
 
     def __init__(self, corpus_ids: Iterable[str]) -> None:
         self.exact = set(corpus_ids)
-        self.loose: dict[str, set[str]] = defaultdict(set)
+
+    @cached_property
+    def loose(self) -> dict[str, set[str]]:
+        loose = defaultdict(set)
         for document_id in self.exact:
             stem = document_id.removesuffix(PurePosixPath(document_id).suffix)
             for spelling in (document_id, stem):
-                self.loose[_loosely(spelling)].add(document_id)
+                loose[_loosely(spelling)].add(document_id)
+        return loose
 
     def match(self, written: str) -> str | None:
         if written in self.exact:

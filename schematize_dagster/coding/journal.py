@@ -30,7 +30,9 @@ _OTHER_NAMES = {
     **dict.fromkeys(("why", "comment", "note", "notes"), "reason"),
     **dict.fromkeys(("when", "date"), "at"),
 }
-_OPTIONAL = {*COLUMNS[3:], "coded"} - {"by", "reason"}
+# A file gains this column with the first row that needs it.
+QUOTE_START = "quote_start"
+_OPTIONAL = {*COLUMNS[3:], "coded", QUOTE_START} - {"by", "reason"}
 # Git merges lines, so a row must be one.
 LINE_BREAK = "↵"
 _GIT_RULE = """\
@@ -61,6 +63,8 @@ class Decision:
     # Its key, where we wrote the row.
     entry: str = ""
     row: int = 0
+    # The offset of `quote`, whose words may stand in several places.
+    quote_start: str = ""
 
     @property
     def key(self) -> str:
@@ -149,6 +153,8 @@ def add_to_journal(
     rows = [row.values for row in _rows(path)]
     names = list(dict.fromkeys([*columns, *(name for row in rows for name in row)]))
     rows += [asdict(decision) | {"format": FORMAT, "row": ""} for decision in decisions]
+    if QUOTE_START not in names and any(row.get(QUOTE_START) for row in rows):
+        names.append(QUOTE_START)
     keep_both_sides(path.parent)
     with csv_file(path, Layout(path.stem, tuple(map(Column, names)))) as add:
         for row in rows:
@@ -192,7 +198,8 @@ def _renamed(path: Path, record: KeyedRow) -> dict[str, str]:
         raise _no_header(path, list(values))
     # What R writes into a column that was empty, and pandas into one with gaps.
     values |= {name: "" for name in _OPTIONAL if values.get(name) == "NA"}
-    values |= {n: values[n].removesuffix(".0") for n in ("record", "format") if n in values}
+    numbers = ("record", "format", QUOTE_START)
+    values |= {name: values[name].removesuffix(".0") for name in numbers if name in values}
     if values.get("format", "") not in ("", FORMAT):
         raise InputError(
             f"{path}, row {record.number}: this release reads format {FORMAT}, not "

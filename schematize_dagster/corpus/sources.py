@@ -241,11 +241,14 @@ class _Reading:
                 yield Source(f"{name}/{member.name}", "", read)
 
 
+def file_metadata(name: str) -> dict[str, str]:
+    return {"folder": name.rpartition("/")[0], "format": Path(name).suffix[1:].lower()}
+
+
 def _read_file(name: str, path: Path, given: Circumstances) -> Iterator[Entry]:
     gaps: list[Skipped] = []
     printed = read_document(path, replace(given, on_gap=gaps.append))
-    metadata = {"folder": name.rpartition("/")[0], "format": Path(name).suffix[1:].lower()}
-    yield 0, Document(name, printed.text, metadata, printed.marks)
+    yield 0, Document(name, printed.text, file_metadata(name), printed.marks)
     yield from (replace(gap, name=f"{name}, {gap.name}") for gap in gaps)
 
 

@@ -29,7 +29,9 @@ def read_evidence(folder: Path, schema: Schema, ids: Collection[str]) -> list[Re
     found: dict[str, Reading] = {}
     for path in (folder / EVIDENCE_FILE, folder / UNCORRECTED_FILE) if ids else ():
         if path.name == EVIDENCE_FILE or path.exists():
-            rows = pq.read_table(path, filters=[("document_id", "in", list(ids))]).to_pylist()
+            # By the bounds, whole row groups are passed over unread.
+            tests = (("in", list(ids)), (">=", min(ids)), ("<=", max(ids)))
+            rows = pq.read_table(path, filters=[("document_id", *t) for t in tests]).to_pylist()
             found |= {reading.document_id: reading for reading in _readings(schema, rows)}
     return list(found.values())
 

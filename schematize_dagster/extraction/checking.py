@@ -1,5 +1,6 @@
 """From what a model cited to values with a type and a status."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -13,6 +14,7 @@ from schematize_dagster.files.spellings import unpadded
 from schematize_dagster.llm.profile import Profile
 from schematize_dagster.schema.model import Field
 
+_ALSO_QUOTED = re.compile(r"Also quoted, at (\d{1,10})-(\d{1,10}): “")
 SHOWN_CHARACTERS = 80
 # How far beside its quote a date's day may stand.
 BESIDE_CHARACTERS = 20
@@ -97,6 +99,16 @@ def _as_far_as_known(date: Value, span: Span, source: Source) -> Value:
         return date
     note = f"The model gave `{date.value}`, which is more than its quote says."
     return date.model_copy(update={"value": known}).with_note(note)
+
+
+def further_quotes(value: Value, text: str) -> list[Span]:
+    """Those in an assessment's note, where the text has them in their places."""
+    return [
+        (start, end)
+        for found in _ALSO_QUOTED.finditer(value.note or "")
+        if (start := int(found[1])) < (end := int(found[2])) <= len(text)
+        and found.string.startswith(f"{text[start:end]}”", found.end())
+    ]
 
 
 def _assessed(value: Value, reason: str, spans: Sequence[Span | None], source: Source) -> Value:

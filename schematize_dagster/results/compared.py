@@ -113,9 +113,12 @@ def of_reliability(study: Study, problem: str, _: Options) -> Inputs:
 
 
 def of_review(study: Study, cell: Cell, _: Options) -> Inputs:
-    compared = Compared.of(study, cell.problem)
+    return {"the other models' tables": others_versions(Compared.of(study, cell.problem), cell)}
+
+
+def others_versions(compared: Compared, cell: Cell) -> dict[str, str] | None:
     stamps = {other.backbone_key: compared.tables[other].stamp for other in compared.others(cell)}
-    return {"the other models' tables": {n: s.version for n, s in stamps.items() if s} or None}
+    return {name: stamp.version for name, stamp in stamps.items() if stamp} or None
 
 
 def _why_outdated(standing: Standing) -> str:

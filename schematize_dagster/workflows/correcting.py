@@ -43,6 +43,15 @@ def apply_corrections(session: Session, cells: Iterable[Cell]) -> list[Cell]:
     return session.run("apply_corrections", due)
 
 
+def catch_up(session: Session, problem: str) -> None:
+    """Applies the saved corrections to all its tables, with those that are saved meanwhile."""
+    study = session.study
+    session.chosen = cells = study.with_started_variants(study.cells([problem]))
+    while apply_corrections(session, cells) and not session.failures:
+        results = Results(study)
+        cells = [cell for cell in cells if lacks_only_corrections(results, cell)]
+
+
 def table_in_view(session: Session, cells: Sequence[Cell]) -> Cell:
     """The one table that a correction is made on."""
     results = Results(session.study)

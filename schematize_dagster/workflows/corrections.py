@@ -22,7 +22,9 @@ from schematize_dagster.exports.evidence import read_evidence
 from schematize_dagster.exports.summary import TableSummary
 from schematize_dagster.extraction.quotes import Source
 from schematize_dagster.extraction.selection import fetch
+from schematize_dagster.extraction.values import Reading
 from schematize_dagster.results.stamps import TABLE
+from schematize_dagster.results.steady import read_steadily
 from schematize_dagster.results.store import Results
 from schematize_dagster.schema.model import Field, Schema
 from schematize_dagster.study.cells import Cell
@@ -47,7 +49,7 @@ def save_corrections(
 
     `known_faults` are those of a sheet's other rows, to be told at the same time.
     """
-    schema = Results(study).load(cell, TABLE, TableSummary).schema_used
+    results = Results(study)
     file, folder, ids = Corrections(study, cell.problem), study.results_folder(cell), corpus.ids()
     matcher, faults, wanted = IdMatcher(ids), list(known_faults), defaultdict(list)
     for proposal in proposals:
@@ -55,8 +57,13 @@ def save_corrections(
     with file.changing():
         sight_typed_rows(study, cell.problem, corpus)
         made, sightings = by_document(file.decisions(), ids), file.sightings()
-        readings = {each.document_id: each for each in read_evidence(folder, schema, wanted)}
-        shown = shown_keys(folder)
+
+        def read() -> tuple[Schema, list[Reading], set[str]]:
+            schema = results.load(cell, TABLE, TableSummary).schema_used
+            return schema, read_evidence(folder, schema, wanted), shown_keys(folder)
+
+        schema, found, shown = read_steadily(results, cell, TABLE, read)
+        readings = {each.document_id: each for each in found}
         added: dict[Decision, Sighting | None] = {}
         for document in fetch(corpus, readings):
             source, earlier = Source(document.text, document.marks), made.get(document.id, ())
@@ -136,4 +143,4 @@ def _views(
 def _fault(proposal: Proposal, why: str) -> str:
     decision = proposal.decision
     where = proposal.origin or f"{decision.document_id[:60]}, {decision.field[:60]}"
-    return f"{where}: {why.rstrip('.')}."
+    return f"{where}: {why.removeprefix(f'`{where}`: ').rstrip('.')}."

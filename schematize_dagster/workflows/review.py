@@ -207,15 +207,20 @@ def blindness_warning(
 def sheet_warnings(study: Study, cell: Cell, corpus: Retriever, items: Iterable[Item]) -> list[str]:
     results = Results(study)
     warnings = list(filter(None, [results.standing(cell, TABLE).remark("table")]))
-    if sample_path(study, cell.problem).exists():
-        schema = results.load(cell, TABLE, TableSummary).schema_used
-        listed = (item.document_id for item in items)
-        try:
-            blind = blindness_warning(study, cell.problem, schema, corpus.ids(), listed)
-        except InputError as fault:
-            blind = f"It is not known whether listed documents still wait to be coded. {fault}"
-        warnings += filter(None, [blind])
-    return warnings
+    blind = warning_for_coders(results, cell, corpus, (item.document_id for item in items))
+    return [*warnings, blind] if blind else warnings
+
+
+def warning_for_coders(
+    results: Results, cell: Cell, corpus: Retriever, listed: Iterable[str]
+) -> str | None:
+    if not sample_path(results.study, cell.problem).exists():
+        return None
+    schema = results.load(cell, TABLE, TableSummary).schema_used
+    try:
+        return blindness_warning(results.study, cell.problem, schema, corpus.ids(), listed)
+    except InputError as fault:
+        return f"It is not known whether listed documents still wait to be coded. {fault}"
 
 
 def _sheet(

@@ -137,10 +137,19 @@ class _Applier:
         if action_of(decision) == "withdraw":
             return _Said(decision, None)
         values = values_of(field, decision)
-        span = self._source.locate(decision.quote) if decision.quote else None
+        span = self._locate(decision) if decision.quote else None
         if decision.quote and span is None:
             raise InputError("its quote is not in the document")
         return _Said(decision, values, span)
+
+    def _locate(self, decision: Decision) -> Span | None:
+        """The nearest place holds, since a better reader may have moved the words a little."""
+        start = decision.quote_start
+        if start.isdecimal() and len(start) < 12 and any(map(str.isalnum, decision.quote)):
+            spans = self._source.occurrences(decision.quote.strip())
+            if spans:
+                return min(spans, key=lambda span: abs(span[0] - int(start)))
+        return self._source.locate(decision.quote)
 
     def _corrected(
         self, field: Field, number: int | None, said: _Said, own: Sequence[Value]
@@ -154,7 +163,8 @@ class _Applier:
         values = []
         for item in said.values or (None,):
             # The model's quote is evidence for its own value alone.
-            span = said.span or next((_span(v) for v in own if v.value == item), None)
+            spans = (span_in(self._source.text, v) for v in own if v.value == item)
+            span = said.span or next(spans, None)
             start, end = span or (None, None)
             value = Value(
                 field=field.name,
@@ -179,8 +189,11 @@ class _Applier:
         self.outcomes |= dict.fromkeys(decisions, Outcome(state, why, number))
 
 
-def _span(value: Value) -> Span | None:
-    return None if value.start is None or value.end is None else (value.start, value.end)
+def span_in(text: str, value: Value) -> Span | None:
+    """None too where the text has changed, and now has other words in that place."""
+    if value.start is None or value.end is None or text[value.start : value.end] != value.quote:
+        return None
+    return value.start, value.end
 
 
 def _who(decision: Decision) -> str:

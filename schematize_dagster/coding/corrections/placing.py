@@ -142,7 +142,12 @@ class Placement:
     def in_view(self, decision: Decision) -> list[Decision]:
         """What else stands on its value or its record's removal; for a removal, on the record."""
         if decision in self.needless:
-            return []
+            meant = {
+                other: (seen.records, seen.meant)
+                for other in self.needless
+                if (seen := self._sightings[other.key])
+            }
+            return standing([o for o in meant if o != decision and meant[o] == meant[decision]])
         mine = next(target for target, made in self.placed.items() if decision in made)
         return [
             other

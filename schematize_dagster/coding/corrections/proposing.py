@@ -143,4 +143,5 @@ class DocumentCorrections:
 def _gist(decision: Decision) -> tuple[str, ...]:
     action = action_of(decision)
     said = action if action in ("remove", "withdraw") else ""
-    return decision.person, decision.field, said, decision.value, decision.quote, decision.reason
+    evidence = (decision.quote, decision.quote_start, decision.reason)
+    return decision.person, decision.field, said, decision.value, *evidence

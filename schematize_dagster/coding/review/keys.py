@@ -32,6 +32,11 @@ class RowKey(Record):
         return base64.b64encode(zlib.compress(text.encode())).decode()
 
 
+def unpacked(packed: str) -> RowKey:
+    """Of the stored list. A sheet's may be damaged, and goes through `read_key`."""
+    return RowKey.model_validate_json(zlib.decompress(base64.b64decode(packed)))
+
+
 @dataclass(frozen=True)
 class SheetKey:
     row: RowKey
