@@ -1,6 +1,7 @@
 "use strict";
 // `reader.show(key)` goes to a highlight. When words of the text have been selected, the document
 // gets the event `reader:selected`, with {quote, start, range}. `start` counts as Python does.
+// `reader.find(words)` gives a function for each place of typed words, which returns the same.
 
 const reader = (() => {
   const text = document.getElementById("reader");
@@ -8,10 +9,10 @@ const reader = (() => {
   // These scripts have no spaces to tell where a word ends.
   const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
 
-  function show(key) {
+  function show(key, goesThere = true) {
     const marks = [...(text?.querySelectorAll("mark") ?? [])];
     marks.forEach((mark) => mark.classList.toggle("chosen", mark.dataset.of.split(" ").includes(key)));
-    reveal(marks.find((mark) => mark.classList.contains("chosen")));
+    if (goesThere) reveal(marks.find((mark) => mark.classList.contains("chosen")));
   }
 
   function reveal(mark) {
@@ -27,23 +28,40 @@ const reader = (() => {
     return before.toString().length;
   }
 
-  // Half a word is no quote, so the selection grows to whole words.
+  function rangeOf(start, end) {
+    const [range, walker] = [new Range(), document.createTreeWalker(text, NodeFilter.SHOW_TEXT)];
+    for (let at = 0, node; at < end && (node = walker.nextNode()); at += node.length) {
+      if (at <= start && start < at + node.length) range.setStart(node, start - at);
+      if (end <= at + node.length) range.setEnd(node, end - at);
+    }
+    return range;
+  }
+
+  // Half a word is no quote, so a stretch grows to whole words.
+  function quoteAt(start, end) {
+    const whole = text.textContent;
+    const isLetter = (at) => WORD.test(whole[at] ?? "") && !UNSPACED.test(whole[at]);
+    while (isLetter(start) && isLetter(start - 1)) start--;
+    while (isLetter(end - 1) && isLetter(end)) end++;
+    return { quote: whole.slice(start, end), start: [...whole.slice(0, start)].length, range: rangeOf(start, end) };
+  }
+
+  // A common word has thousands of places, so each is worked out only when it is asked for.
+  function find(words) {
+    const pattern = words.trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+");
+    const places = pattern ? [...text.textContent.matchAll(new RegExp(pattern, "giu"))] : [];
+    return places.map((found) => () => quoteAt(found.index, found.index + found[0].length));
+  }
+
   function selected() {
     const selection = getSelection();
     if (selection.isCollapsed || !selection.getRangeAt(0).intersectsNode(text)) return;
     const range = selection.getRangeAt(0).cloneRange();
     if (!text.contains(range.startContainer)) range.setStart(text, 0);
     if (!text.contains(range.endContainer)) range.setEnd(text, text.childNodes.length);
-    const whole = text.textContent;
-    const isLetter = (at) => WORD.test(whole[at] ?? "") && !UNSPACED.test(whole[at]);
-    let start = offsetOf(range.startContainer, range.startOffset);
-    let end = start + range.toString().trimEnd().length;
-    start = end - range.toString().trim().length;
-    if (start === end) return;
-    while (isLetter(start) && isLetter(start - 1)) start--;
-    while (isLetter(end - 1) && isLetter(end)) end++;
-    const detail = { quote: whole.slice(start, end), start: [...whole.slice(0, start)].length, range };
-    document.dispatchEvent(new CustomEvent("reader:selected", { detail }));
+    const end = offsetOf(range.startContainer, range.startOffset) + range.toString().trimEnd().length;
+    const start = end - range.toString().trim().length;
+    if (start < end) document.dispatchEvent(new CustomEvent("reader:selected", { detail: quoteAt(start, end) }));
   }
 
   if (text) {
@@ -56,5 +74,5 @@ const reader = (() => {
     });
     text.parentElement.addEventListener("keyup", (event) => event.key === "Shift" && selected());
   }
-  return { show };
+  return { show, find, reveal };
 })();
