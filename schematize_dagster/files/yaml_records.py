@@ -92,8 +92,29 @@ def _check_depth(text: str) -> None:
             raise RecursionError
 
 
-def as_yaml(value: Any) -> str:
-    return yaml.safe_dump(to_jsonable_python(value), allow_unicode=True, sort_keys=False, width=100)
+class _Dumper(yaml.SafeDumper):
+    """PyYAML's own choice of quotes loses rare line breaks."""
+
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        is_block = data == data.strip() and data.replace("\n", "").isprintable()
+        style = None if data.isprintable() else "|" if is_block else '"'
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+
+
+def as_yaml(value: Any, **layout: Any) -> str:
+    """Text reads back as it was."""
+    options: Any = {"allow_unicode": True, "sort_keys": False, "width": 100} | layout
+    text: str = yaml.dump(to_jsonable_python(value), Dumper=_Dumper, **options)
+    # These stand in double quotes, where a line that starts with one would be taken for pasted.
+    return text.replace("\u00a0", "\\_")
+
+
+def on_one_line(value: Any) -> str:
+    """Fit to stand anywhere, even within `{...}`."""
+    return as_yaml([value], default_flow_style=True, width=10**9).strip()[1:-1]
 
 
 def write_yaml(path: Path, value: Any) -> None:

@@ -1,23 +1,33 @@
-"""Changing a key of a problem file, with the user's other lines and comments kept."""
+"""Changing a problem file or the settings, with the user's other lines and comments kept."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 from typing import Any, cast
 
 import yaml
 from filelock import BaseFileLock, FileLock
+from pydantic import ValidationError
 
 from schematize_dagster.errors import InputError
 from schematize_dagster.files.atomic import write_text
 from schematize_dagster.files.text import read_text
-from schematize_dagster.files.yaml_records import as_yaml, parse_yaml, with_plain_spacing
+from schematize_dagster.files.yaml_editing import with_value
+from schematize_dagster.files.yaml_records import (
+    as_yaml,
+    explain,
+    on_one_line,
+    parse_yaml,
+    read_yaml,
+    with_plain_spacing,
+)
 from schematize_dagster.findings.specification import Analysis
 from schematize_dagster.method.pdh import Turn
+from schematize_dagster.records import Record
 from schematize_dagster.study.problems import Problem
 
 LOCK_FILE = ".schematize/editing.lock"
-_ON_ONE_LINE: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "width": 10**6}
 
 
 def editing(root: Path) -> BaseFileLock:
@@ -25,8 +35,34 @@ def editing(root: Path) -> BaseFileLock:
     return FileLock(root.resolve() / LOCK_FILE, is_singleton=True)
 
 
-def save_dialogue(problem_path: Path, turns: Sequence[Turn]) -> None:
-    _set(problem_path, {"dialogue": list(turns)}, {"dialogue", "problem_help", "user_feedback"})
+def save_dialogue(problem_path: Path, turns: Sequence[Turn] | None) -> None:
+    """With None, the problem waits for its questions again."""
+    _set(problem_path, {"dialogue": turns}, {"dialogue", "problem_help", "user_feedback"})
+
+
+def save_request(problem_path: Path, request: str) -> None:
+    with editing(problem_path.parent.parent):
+        key = "user_input" if read_yaml(problem_path, Problem).user_input else "request"
+        set_values(problem_path, Problem, {(key,): request})
+
+
+def set_values(path: Path, record: type[Record], changes: Mapping[tuple[str, ...], Any]) -> None:
+    """Each value is given under the keys that lead to it. The caller holds the lock."""
+    text, source = with_plain_spacing(read_text(path)), str(path)
+    wanted = parse_yaml(text, record, source=source).model_dump(by_alias=True, exclude_unset=True)
+    for (*outer, last), value in changes.items():
+        reduce(lambda within, key: within.setdefault(key, {}), outer, wanted)[last] = value
+    try:
+        expected = record.model_validate(wanted)
+    except ValidationError as error:
+        raise InputError(explain(error)) from None
+    with suppress(InputError, yaml.YAMLError):
+        for keys, value in changes.items():
+            text = with_value(text, keys, value)
+        if parse_yaml(text, record, source=source) == expected:
+            return write_text(path, text)
+    names = ", ".join(f"`{'.'.join(keys)}`" for keys in changes)
+    raise InputError(f"{source} is written so that other values would change. Set {names} there.")
 
 
 def save_schema_file(problem_path: Path, schema_file: str) -> None:
@@ -42,10 +78,7 @@ def add_analyses(problem_path: Path, added: Sequence[Analysis]) -> None:
 def _add_analyses(problem_path: Path, added: Sequence[Analysis]) -> None:
     text, source = with_plain_spacing(read_text(problem_path)), str(problem_path)
     problem = parse_yaml(text, Problem, source=source)
-    entries = [
-        yaml.safe_dump(given, default_flow_style=True, **_ON_ONE_LINE).strip()
-        for given in (each.model_dump(mode="json", exclude_defaults=True) for each in added)
-    ]
+    entries = [on_one_line(each.model_dump(mode="json", exclude_defaults=True)) for each in added]
     updated = _with_items("analyses", entries, text if text.endswith("\n") else f"{text}\n")
     with suppress(InputError):
         wanted = problem.model_copy(update={"analyses": (*problem.analyses, *added)})
