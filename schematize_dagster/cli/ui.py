@@ -6,7 +6,9 @@ import typer
 
 from schematize_dagster.cli.options import HERE, StudyOption
 from schematize_dagster.cli.output import note, say
+from schematize_dagster.corpus.archives import is_clutter
 from schematize_dagster.study.folder import Study
+from schematize_dagster.study.scaffold import create_study
 from schematize_dagster.workbench.addresses import ROOT
 
 
@@ -17,7 +19,11 @@ def ui(
     ] = None,
 ) -> None:
     """Serve the study's workbench, and Dagster's UI and daemon, on this machine only."""
-    serve(Study(study), port)
+    root = Study(study).root
+    if root.is_dir() and all(is_clutter(each.name) for each in root.iterdir()):
+        create_study(root)
+        note(f"{root} was empty, so a new study has been made there.")
+    serve(Study(root), port)
 
 
 def serve(folder: Study, port: int | None) -> None:

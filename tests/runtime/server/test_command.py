@@ -10,6 +10,7 @@ from starlette.responses import PlainTextResponse
 from starlette.testclient import TestClient
 from starlette.websockets import WebSocketDisconnect
 
+from schematize_dagster.cli import ui as ui_command
 from schematize_dagster.runtime.queue import ProviderQueue
 from schematize_dagster.runtime.server.guard import guarded
 from schematize_dagster.runtime.server.result_files import ResultFiles
@@ -25,7 +26,16 @@ def client():
     return TestClient(guarded(PlainTextResponse("ok")), base_url="http://127.0.0.1:3000")
 
 
+def test_an_empty_folder_becomes_a_study(tmp_path, monkeypatch):
+    served = []
+    monkeypatch.setattr(ui_command, "serve", lambda study, _: served.append(study.settings))
+    assert schematize("ui", study=tmp_path / "mistyped").code == 2
+    assert "a new study has been made" in schematize("ui", study=tmp_path).stderr
+    assert [list(settings.backbones) for settings in served] == [["default"]]
+
+
 def test_a_folder_that_is_no_study_is_refused(tmp_path):
+    (tmp_path / "notes.txt").touch()
     ending = schematize("ui", study=tmp_path)
     assert (ending.code, "is not a study" in ending.stderr) == (2, True)
     assert not list(tmp_path.iterdir())
