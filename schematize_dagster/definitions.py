@@ -18,7 +18,7 @@ from schematize_dagster.assets import (
     tuning,
 )
 from schematize_dagster.assets.freshness import up_to_date
-from schematize_dagster.automation import archiving, launchpad_jobs, sampling
+from schematize_dagster.automation import archiving, launchpad_jobs, sampling, trying
 from schematize_dagster.automation.collecting import collect_batches
 from schematize_dagster.automation.going_on import go_on
 from schematize_dagster.automation.schedule import build_schedule
@@ -66,6 +66,8 @@ def build_definitions(study: Study, root: str | None = None) -> dg.Definitions:
             launchpad_jobs.answer_questions,
             launchpad_jobs.fill_cells,
             launchpad_jobs.fix_codebook,
+            trying.check,
+            trying.read_corpus,
             sampling.draw_sample,
             archiving.archive,
             problem.clarify,

@@ -26,6 +26,10 @@ def variable_name(value: str) -> str:
     return name
 
 
+def holds_a_secret(address: str) -> bool:
+    return "@" in address or "?" in address or bool(_KEY_IN_PATH.search(address))
+
+
 class BackboneSettings(Record):
     model_config = ConfigDict(str_strip_whitespace=True, hide_input_in_errors=True)
 
@@ -61,7 +65,7 @@ class BackboneSettings(Record):
     def _is_a_plain_url(cls, value: str | None) -> str | None:
         if not value:
             return None
-        if "@" in value or "?" in value or _KEY_IN_PATH.search(value):
+        if holds_a_secret(value):
             raise ValueError(
                 "the address may hold no key, password or `?` part. Put the key in an environment "
                 "variable, and name that in `api_key_env`"

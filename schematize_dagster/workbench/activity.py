@@ -14,6 +14,8 @@ from schematize_dagster.workbench.runs import Run
 
 _COUNTED = re.compile(r"([\d,]+) of ([\d,]+) documents")
 _TITLES = {
+    "check": "Checking the study",
+    "read_corpus": "Reading the judgments",
     "clarify": "Writing the clarifying questions",
     "generate": "Drafting the codebook",
     "revise": "Changing the codebook",

@@ -96,6 +96,7 @@ def problem_overviews(study: Study, spent: dict[str, Totals]) -> Iterator[Proble
     results = Results(study)
     for name in study.problem_paths:
         cells = study.with_started_variants(study.cells([name]))
+        cells.sort(key=lambda cell: study.settings.backbones[cell.backbone].is_embedded)
         found = [_overview(results, cell, spent.get(str(cell), Totals())) for cell in cells]
         found.sort(key=lambda each: (not each.has_table, -len(each.done), not each.flaws))
         own = (totals for owner, totals in spent.items() if owner.partition("/")[0] == name)

@@ -1,20 +1,18 @@
 """The request and the clarifying questions, as one form, so that no button loses any text."""
 
 from dataclasses import dataclass
-from typing import NoReturn
 
 from starlette.responses import Response
 
-from schematize_dagster.errors import Overtaken, WaitingForAnswers
+from schematize_dagster.errors import Overtaken
 from schematize_dagster.records import digest
 from schematize_dagster.results.chosen_schema import uses_generated_schema
 from schematize_dagster.workbench.addresses import OF_QUESTION
 from schematize_dagster.workbench.page import Page
+from schematize_dagster.workbench.pages.codebook import start_draft
 from schematize_dagster.workbench.screens import Screen
 from schematize_dagster.workflows.clarifying import Dialogue, dialogue_of, save_answers
 from schematize_dagster.workflows.corpora import has_documents
-from schematize_dagster.workflows.generate import generate_schemas
-from schematize_dagster.workflows.session import Session
 
 
 @dataclass(frozen=True)
@@ -91,15 +89,8 @@ def _ask(page: Page) -> Response:
 
 
 def _draft(page: Page) -> Response:
-    def no_answers(*_: object) -> NoReturn:
-        raise WaitingForAnswers("Answer the questions on the Clarify page first.")
-
-    def draft(session: Session) -> None:
-        session.chosen = [page.cell]
-        generate_schemas(session, session.chosen, no_answers)
-
     _store(page, page.form.getlist("answer"))
-    return page.start("Drafting the codebook", draft, to=page.url("codebook"))
+    return start_draft(page)
 
 
 SCREENS = [Screen(f"{OF_QUESTION}/clarify", _show, {"save": _save, "ask": _ask, "draft": _draft})]

@@ -62,7 +62,7 @@ def _given_back(page: Page, book: Codebook) -> dict[str, Any] | None:
     return {"field": field, "inputs": inputs, "is_gone": page.was_refused("edit") and not field}
 
 
-def _draft(page: Page) -> Response:
+def start_draft(page: Page) -> Response:
     def no_answers(*_: object) -> NoReturn:
         raise WaitingForAnswers("Answer the questions on the Clarify page first.")
 
@@ -144,7 +144,7 @@ def _discard(page: Page, fragment: str = "") -> Response:
 
 
 _BUTTONS = {
-    "draft": _draft,
+    "draft": start_draft,
     "edit": _edit,
     "add": _add,
     "remove": _remove,

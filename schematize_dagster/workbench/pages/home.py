@@ -27,7 +27,8 @@ def _show(page: Page) -> Response:
 
 
 def _add(page: Page) -> Response:
-    form, model = page.form, next(iter(page.study.settings.backbones))
+    form, models = page.form, page.study.settings.backbones
+    model = min(models, key=lambda name: models[name].is_embedded)
     name = add_problem(
         page.desk.root, form.get("name", ""), form.get("request", ""), form.get("corpus") or None
     )
