@@ -38,7 +38,7 @@ def test_a_folder_that_is_no_study_is_refused(tmp_path):
     (tmp_path / "notes.txt").touch()
     ending = schematize("ui", study=tmp_path)
     assert (ending.code, "is not a study" in ending.stderr) == (2, True)
-    assert not list(tmp_path.iterdir())
+    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
 
 
 def test_a_bad_cron_line_is_named(tmp_path, endpoint):
