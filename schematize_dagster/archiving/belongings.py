@@ -4,23 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from schematize_dagster.coding.corrections.sightings import sightings_path
+from schematize_dagster.results.archived import ARCHIVE
 from schematize_dagster.results.kinds import DGR_ROUND, KINDS, kind_of
 from schematize_dagster.results.stamps import Stamp, Standing
 from schematize_dagster.results.store import Results
 from schematize_dagster.study.cells import Cell, Owner
-from schematize_dagster.study.corrections import Corrections
 from schematize_dagster.study.folder import Study
-from schematize_dagster.study.gold import gold_files
-from schematize_dagster.study.questions import expert_files
-from schematize_dagster.study.samples import sample_path
-
-_BY_PATTERN = (
-    "prompts/[!.]*.y*ml",
-    "tuned/*/[!.]*.json",
-    "results/prompts/[!.]*.json",
-    ".schematize/languages/[!.]*",
-)
 
 
 @dataclass(frozen=True)
@@ -46,19 +35,6 @@ def all_cells(study: Study) -> list[Cell]:
     return study.with_started_variants(study.cells())
 
 
-def input_files(study: Study) -> Iterator[Path]:
-    """All but the settings, the corpus and the user's own schemas."""
-    for pattern in _BY_PATTERN:
-        yield from study.root.glob(pattern)
-    for name, path in study.problem_paths.items():
-        corrections = Corrections(study, name).path
-        yield from (path, study.codebook_path(name), study.revisions_path(name))
-        yield from (sample_path(study, name), corrections, sightings_path(corrections))
-        yield from gold_files(study, name)
-        yield from expert_files(study.root / "questions" / name).values()
-        yield from (study.root / "revisions" / name).glob("[!.]*.yaml")
-
-
 def stored_results(study: Study) -> Iterator[StoredResult]:
     """Each after those that it is made from."""
     results = Results(study)
@@ -66,5 +42,6 @@ def stored_results(study: Study) -> Iterator[StoredResult]:
     for owner in owners:
         rounds = (p.stem for p in study.results_folder(owner).glob(f"steps/{DGR_ROUND}*.json"))
         for name in [*KINDS, *sorted(n for n in rounds if n.removeprefix(DGR_ROUND).isdigit())]:
-            if results.path(owner, name).is_file() and (stamp := results.stamp(owner, name)):
+            is_held = name != ARCHIVE and results.path(owner, name).is_file()
+            if is_held and (stamp := results.stamp(owner, name)):
                 yield StoredResult(owner, name, results.standing(owner, name), stamp)

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from schematize_dagster.archiving import manifest as layout
-from schematize_dagster.archiving.belongings import StoredResult, input_files
+from schematize_dagster.archiving.belongings import StoredResult
 from schematize_dagster.archiving.confining import is_own_path
 from schematize_dagster.archiving.privacy import Scrubber
 from schematize_dagster.corpus.frozen import SUFFIX
@@ -26,6 +26,7 @@ from schematize_dagster.settings import PROMPTS_PATH, cache_folder
 from schematize_dagster.study.cells import Cell
 from schematize_dagster.study.editing import LOCK_FILE, save_schema_file
 from schematize_dagster.study.folder import SETTINGS_FILE, Study
+from schematize_dagster.study.input_files import input_files
 from schematize_dagster.study.services import call_store
 
 _RESERVED = {

@@ -16,6 +16,7 @@ from schematize_dagster.method.design import Design
 from schematize_dagster.method.pdh import Exchange, Questionnaire
 from schematize_dagster.method.sampling import Sample
 from schematize_dagster.results import inputs
+from schematize_dagster.results.archived import ARCHIVE, ZIP_FILE, ArchiveSummary, of_archive
 from schematize_dagster.results.chosen_schema import SCHEMA_FILE
 from schematize_dagster.results.compared import of_reliability, of_review
 from schematize_dagster.results.stamps import Options
@@ -116,6 +117,9 @@ KINDS = {
     "tuned_schema": Kind(
         "tuning", "tuning.json", CellTuning, "tune", inputs.of_tuning,
         uses_schema=True, needs=(TUNED_SCHEMA_FILE,),
+    ),
+    ARCHIVE: Kind(
+        "archive", "archive.json", ArchiveSummary, "archive", of_archive, needs=(ZIP_FILE,)
     ),
     "report": Kind("report", "report.html", None, "status", None),
     "leaderboard": Kind("leaderboard", "leaderboard.html", None, "evaluate", None),

@@ -62,7 +62,7 @@ class Results:
         lock = self.study.state_folder / "result-locks" / digest(str(owner), name)
         return Replacement(self.study.results_folder(owner), name, lock)
 
-    def find(self, owner: Owner, name: str, value_type: type[ValueT]) -> ValueT | None:
+    def find(self, owner: Owner | None, name: str, value_type: type[ValueT]) -> ValueT | None:
         """The stored value, fresh or not. A damaged one counts as missing: it can be rebuilt."""
         self.replacement(owner, name).settle()
         if not kind_of(name).is_step:
@@ -80,13 +80,25 @@ class Results:
     def if_fresh(self, owner: Owner, name: str, value_type: type[ValueT]) -> ValueT | None:
         return self.find(owner, name, value_type) if self.is_fresh(owner, name) else None
 
-    def require_fresh(self, owner: Owner, name: str) -> None:
+    def require_fresh(self, owner: Owner | None, name: str) -> None:
         standing, title = self.standing(owner, name), kind_of(name).title
         if standing.fault:
             raise standing.fault
         if not standing.is_fresh:
             missing = f"There is no {title} yet. {standing.cure}"
             raise InputError(standing.remark(title) or missing)
+
+    def current_file(self, owner: Owner | None, name: str, file: str) -> Path:
+        """One of the result's files, to hand out. Raises unless it is up to date and as written."""
+        if (standing := self.standing(owner, name)).state != "unfinished":
+            self.require_fresh(owner, name)
+        written = standing.stamp.files if standing.stamp else {}
+        if file not in written:
+            raise InputError(f"The {kind_of(name).title} has no such file.")
+        path = self.study.results_folder(owner) / file
+        if not path.is_file() or file_hash(path) != written[file]:
+            raise InputError(f"`{file}` has been changed or removed since it was written.")
+        return path
 
     def is_fresh(self, owner: Owner | None, name: str) -> bool:
         return self.standing(owner, name).is_fresh

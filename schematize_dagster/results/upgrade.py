@@ -120,7 +120,7 @@ def _holds(results: Results, owner: Any, name: str, value: Any, options: Options
         return _accuracy_holds(results, owner, value)
     if isinstance(value, CellTuning):
         return _tuning_holds(study, owner, value, options)
-    if name in ("reliability", "review_list", "findings", "proposed_analyses"):
+    if name in ("reliability", "review_list", "findings", "proposed_analyses", "archive"):
         return False
     if not kind_of(name).is_step:
         design = results.find(owner, "final_schema", Design) if isinstance(owner, Cell) else None

@@ -30,8 +30,9 @@ from schematize_dagster.files.atomic import replacing, write_json, write_text
 from schematize_dagster.llm.client import model_identity
 from schematize_dagster.llm.moving import stored_replies
 from schematize_dagster.progress import Progress, silent
+from schematize_dagster.results.archived import ARCHIVE, ZIP_FILE, ArchiveSummary
 from schematize_dagster.results.chosen_schema import uses_generated_schema
-from schematize_dagster.results.saving import remove_result
+from schematize_dagster.results.saving import new_result, remove_result
 from schematize_dagster.results.stamps import TABLE
 from schematize_dagster.results.store import Results, file_hash, read_result
 from schematize_dagster.settings import release
@@ -56,7 +57,7 @@ from schematize_dagster.workflows.stored_table import (
 from schematize_dagster.workflows.verify import verify_archive
 from schematize_dagster.workflows.work import Work, plain_work
 
-DEFAULT_FILE = "results/archive.zip"
+DEFAULT_FILE = f"results/{ZIP_FILE}"
 _COST_CALLS = (TABLE, "coverage_scores", "expert_agreement")
 _SAMPLE = "sampled_documents"
 # No other result is made from these. The first two show the text around their quotes.
@@ -70,19 +71,23 @@ class Archived:
     manifest: Manifest
 
     @property
-    def lines(self) -> list[str]:
-        manifest, size = self.manifest, self.path.stat().st_size / 1e6
+    def notes(self) -> tuple[str, ...]:
+        manifest = self.manifest
         untraced = [
             f"{cell}: for {table.untraced_rows:,} row(s), no stored reply was found to give all "
             "the values. `verify` takes those as they are stored, and says so."
             for cell, table in manifest.tables.items()
             if table.untraced_rows
         ]
+        return tuple(filter(None, (*manifest.notes, *untraced, manifest.text_remark)))
+
+    @property
+    def lines(self) -> list[str]:
+        size = self.path.stat().st_size / 1e6
+        has_text = "The archive holds the documents' text. `--without-text` leaves it out."
         return [
-            *manifest.notes,
-            *untraced,
-            manifest.text_remark
-            or "The archive holds the documents' text. `--without-text` leaves it out.",
+            *self.notes,
+            *([] if self.manifest.quotes else [has_text]),
             f"Wrote and verified {self.path} ({size:,.1f} MB).",
         ]
 
@@ -95,17 +100,28 @@ def archive_study(
     target = _target(study, output)
     with plain_work(study, tell) as work:
         tables = _renew(work)
-        with TemporaryDirectory(prefix=".archive-", dir=study.state_folder) as folder:
-            manifest = _stage(work, tables, Path(folder), with_text)
-            with replacing(target) as partial:
-                pack(Path(folder), list(filter(belongs, files_in(Path(folder)))), partial)
-                tell("Verifying the archive")
-                if faults := verify_archive(partial, scratch=study.state_folder).faults:
-                    raise InputError(
-                        f"No archive was made, since it would not verify. {faults[0]} Move that "
-                        "result's file away, and run its command again."
-                    )
-    return Archived(target, manifest)
+        # One that is written elsewhere is a copy to give away, and no result of the study.
+        if target != (study.root / DEFAULT_FILE).resolve():
+            return Archived(target, _write(work, tables, target, with_text))
+        with new_result(study, None, ARCHIVE, tell) as result:
+            made = Archived(target, _write(work, tables, result.folder / ZIP_FILE, with_text))
+            result.save(ArchiveSummary(has_text=with_text, notes=made.notes))
+    return made
+
+
+def _write(work: Work, tables: Sequence[Cell], target: Path, with_text: bool) -> Manifest:
+    scratch = work.study.state_folder
+    with TemporaryDirectory(prefix=".archive-", dir=scratch) as folder:
+        manifest = _stage(work, tables, Path(folder), with_text)
+        with replacing(target) as partial:
+            pack(Path(folder), list(filter(belongs, files_in(Path(folder)))), partial)
+            work.progress("Verifying the archive")
+            if faults := verify_archive(partial, scratch=scratch).faults:
+                raise InputError(
+                    f"No archive was made, since it would not verify. {faults[0]} Move that "
+                    "result's file away, and run its command again."
+                )
+    return manifest
 
 
 def _target(study: Study, output: Path | None) -> Path:

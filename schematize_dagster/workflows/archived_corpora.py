@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
 
-from schematize_dagster.archiving.belongings import all_cells, input_files
+from schematize_dagster.archiving.belongings import all_cells
 from schematize_dagster.archiving.freezing import MAX_METADATA_CHARACTERS, Freezer, copy_originals
 from schematize_dagster.archiving.manifest import CORPUS_FOLDER, ORIGINALS_FOLDER, ArchivedCorpus
 from schematize_dagster.archiving.staging import Stage
@@ -24,6 +24,7 @@ from schematize_dagster.results.store import Results
 from schematize_dagster.study.cells import Cell
 from schematize_dagster.study.folder import Study
 from schematize_dagster.study.gold import load_coding
+from schematize_dagster.study.input_files import input_files
 from schematize_dagster.study.samples import load_sample
 from schematize_dagster.study.services import lacks_text
 from schematize_dagster.workflows.assignment import choose_documents
