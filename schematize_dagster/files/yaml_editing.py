@@ -1,5 +1,6 @@
 """Setting one value in a YAML text, and leaving its other lines and comments as they are."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, cast
 
@@ -21,6 +22,21 @@ def with_value(text: str, keys: Sequence[str], value: Any) -> str:
     start = node.start_mark.index
     gap = "" if text[start - 1].isspace() else " "
     return f"{text[:start]}{gap}{on_one_line(_nested(rest, value))}{text[_end(text, node) :]}"
+
+
+def with_item(text: str, key: str, place: int, item: str | None) -> str:
+    """Replaces an item of the list under `key`, or for None removes it. Check the outcome."""
+    root = cast(yaml.MappingNode, yaml.compose(text, yaml.SafeLoader))
+    items = {str(name.value).strip().casefold(): inner for name, inner in root.value}.get(key)
+    if not isinstance(items, yaml.SequenceNode):
+        return text
+    start, end = items.value[place].start_mark.index, _end(text, items.value[place])
+    if item:
+        return text[:start] + item + text[end:]
+    if items.flow_style:
+        return text[:start] + re.sub(r"\A\s*, *", "", text[end:])
+    line = text.rfind("\n", 0, text.rfind("-", 0, start)) + 1
+    return text[:line] + text[end:].partition("\n")[2]
 
 
 def _nested(keys: Sequence[str], value: Any) -> Any:

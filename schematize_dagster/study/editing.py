@@ -10,10 +10,10 @@ import yaml
 from filelock import BaseFileLock, FileLock
 from pydantic import ValidationError
 
-from schematize_dagster.errors import InputError
+from schematize_dagster.errors import InputError, Overtaken
 from schematize_dagster.files.atomic import write_text
 from schematize_dagster.files.text import read_text
-from schematize_dagster.files.yaml_editing import with_value
+from schematize_dagster.files.yaml_editing import with_item, with_value
 from schematize_dagster.files.yaml_records import (
     as_yaml,
     explain,
@@ -78,7 +78,7 @@ def add_analyses(problem_path: Path, added: Sequence[Analysis]) -> None:
 def _add_analyses(problem_path: Path, added: Sequence[Analysis]) -> None:
     text, source = with_plain_spacing(read_text(problem_path)), str(problem_path)
     problem = parse_yaml(text, Problem, source=source)
-    entries = [on_one_line(each.model_dump(mode="json", exclude_defaults=True)) for each in added]
+    entries = list(map(_entry, added))
     updated = _with_items("analyses", entries, text if text.endswith("\n") else f"{text}\n")
     with suppress(InputError):
         wanted = problem.model_copy(update={"analyses": (*problem.analyses, *added)})
@@ -86,6 +86,28 @@ def _add_analyses(problem_path: Path, added: Sequence[Analysis]) -> None:
             return write_text(problem_path, updated)
     lines = "".join(f"\n  - {entry}" for entry in entries)
     raise InputError(f"{source} is left as it was. Add these to its `analyses` by hand:{lines}")
+
+
+def replace_analysis(problem_path: Path, old: Analysis, new: Analysis | None) -> None:
+    """In its place in the list. None takes it out."""
+    with editing(problem_path.parent.parent):
+        text, source = with_plain_spacing(read_text(problem_path)), str(problem_path)
+        problem = parse_yaml(text, Problem, source=source)
+        if old not in problem.analyses:
+            raise Overtaken(f"The analysis `{old.name}` has changed, so nothing was saved.")
+        kept = tuple(filter(None, (new if each == old else each for each in problem.analyses)))
+        wanted = problem.model_copy(update={"analyses": kept})
+        entry = _entry(new) if new else None
+        updated = with_item(text, "analyses", problem.analyses.index(old), entry)
+        with suppress(InputError):
+            if parse_yaml(updated, Problem, source=source) == wanted:
+                return write_text(problem_path, updated)
+    cure = f"Put this in place of `{old.name}`: {entry}" if entry else f"Remove `{old.name}`."
+    raise InputError(f"{source} is left as it was, for you to edit by hand. {cure}")
+
+
+def _entry(analysis: Analysis) -> str:
+    return on_one_line(analysis.model_dump(mode="json", exclude_defaults=True))
 
 
 def _with_items(name: str, items: Sequence[str], text: str) -> str:

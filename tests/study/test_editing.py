@@ -1,16 +1,18 @@
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from schematize_dagster.errors import InputError
+from schematize_dagster.errors import InputError, Overtaken
 from schematize_dagster.files.yaml_editing import with_value
 from schematize_dagster.findings.specification import Analysis
 from schematize_dagster.method.pdh import Turn
 from schematize_dagster.study.editing import (
     add_analyses,
     editing,
+    replace_analysis,
     save_dialogue,
     save_request,
     save_schema_file,
@@ -76,3 +78,29 @@ def test_a_change_that_an_anchor_would_spread_is_refused(tmp_path):
     with pytest.raises(InputError, match="other values would change"):
         set_values(path, StudySettings, {("backbones", "two", "model"): "c/d"})
     assert path.read_text() == text
+
+
+@pytest.mark.parametrize(
+    "listed",
+    [
+        "analyses: [{name: a, outcome: x}, {name: b, outcome: y}, {name: c, outcome: z}]  # mine\n",
+        "analyses:  # mine\n  - {name: a, outcome: x}\n  - {name: b, outcome: y}\n",
+        "Analyses:\n- name: a\n  outcome: x\n  predictors:\n  - p\n  - q-r\n# mine\n"
+        "-\n  name: b\n  outcome: y\n",
+        "analyses:\n  # mine\n  - name: a\n    outcome: 'x - y'",
+    ],
+)
+def test_an_analysis_is_replaced_or_removed_and_the_rest_is_kept(tmp_path, listed):
+    (path := tmp_path / "problems" / "p.yaml").parent.mkdir()
+    new = Analysis(name="ż", outcome="it's #1", equals=("6.10", "no", "a: b"))
+    for text in (f"request: Why?\n{listed}", f"{listed}\nrequest: Why?\n"):
+        path.write_text(text)
+        before = Study(tmp_path).problem("p").analyses
+        for (place, old), instead in product(enumerate(before), [(), (new,)]):
+            path.write_text(text)
+            replace_analysis(path, old, *instead or [None])
+            after = Study(tmp_path).problem("p").analyses
+            assert after == (*before[:place], *instead, *before[place + 1 :])
+            assert "# mine" in path.read_text()
+            with pytest.raises(Overtaken):
+                replace_analysis(path, old, None)
