@@ -8,7 +8,7 @@ from schematize_dagster.exports.analysis import Analysis as AnalysisTable
 from schematize_dagster.exports.metadata import Metadata
 from schematize_dagster.findings.proposals import CorpusColumns
 from schematize_dagster.findings.specification import MAX_CATEGORIES
-from schematize_dagster.schema.model import Schema
+from schematize_dagster.schema.model import FieldType, Schema
 
 
 def corpus_columns(documents: Iterable[Document], schema: Schema) -> CorpusColumns:
@@ -24,8 +24,15 @@ def corpus_columns(documents: Iterable[Document], schema: Schema) -> CorpusColum
         types[column.name] = None if column.multiple else column.type_
         if column.multiple:
             unfit[column.name] = "holds lists"
-        elif len(distinct[key]) < 2:
-            unfit[column.name] = "is the same in all documents that have it"
-        elif column.type_ == "string" and len(distinct[key]) > min(MAX_CATEGORIES, total - 1):
-            unfit[column.name] = "has too many values to compare"
+        elif flaw := flaw_of(column.type_, len(distinct[key]), total):
+            unfit[column.name] = flaw
     return CorpusColumns(types=types, unfit=unfit)
+
+
+def flaw_of(type_: FieldType, values: int, documents: int) -> str | None:
+    """Why a column with that many different values is of no use in an analysis, if so."""
+    if values < 2:
+        return "is the same in all documents that have it"
+    if type_ == "string" and values > min(MAX_CATEGORIES, documents - 1):
+        return "has too many values to compare"
+    return None

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from schematize_dagster.errors import InputError
 from schematize_dagster.files.yaml_records import explain
-from schematize_dagster.findings.columns import Source, sources_of
+from schematize_dagster.findings.columns import MetadataTypes, Source, sources_of
 from schematize_dagster.findings.proposals import (
     CorpusColumns,
     Dropped,
@@ -73,7 +73,7 @@ def checked(drafts: list[Draft], schema: Schema, corpus: CorpusColumns, known: s
     dropped = []
     for draft in drafts:
         earlier = [proposal.analysis for proposal in kept]
-        name = _slug(worded(draft.name)) or _slug(draft.outcome) or "analysis"
+        name = slug(worded(draft.name)) or slug(draft.outcome) or "analysis"
         try:
             analysis, sources = _analysis(free_name(name, earlier), draft, schema, corpus)
             if same := [e for e in earlier if is_same_question(e, analysis, schema, corpus)]:
@@ -81,7 +81,7 @@ def checked(drafts: list[Draft], schema: Schema, corpus: CorpusColumns, known: s
         except InputError as fault:
             dropped.append(Dropped(name=name, cause=str(fault)))
             continue
-        estimates = _in_words(analysis, sources, corpus)
+        estimates = in_words(analysis, sources, corpus.types)
         kept.append(Proposal(analysis=analysis, estimates=estimates, reason=worded(draft.reason)))
     return Proposals(proposals=tuple(kept), dropped=tuple(dropped), corpus=corpus)
 
@@ -121,9 +121,9 @@ def _flaw(source: Source, corpus: CorpusColumns, *, is_by: bool) -> str | None:
     return None if source.field else corpus.unfit.get(source.column)
 
 
-def _in_words(analysis: Analysis, sources: list[Source], corpus: CorpusColumns) -> str:
+def in_words(analysis: Analysis, sources: list[Source], metadata: MetadataTypes) -> str:
     def named(source: Source) -> str:
-        if source.field is None and corpus.types[source.column] == "date":
+        if source.field is None and metadata[source.column] == "date":
             return f"the year of `{source.column}`"
         if source.type_ == "truth":
             return f"whether {subject_of(source)}"
@@ -140,7 +140,7 @@ def _in_words(analysis: Analysis, sources: list[Source], corpus: CorpusColumns) 
     return f"It estimates {subject}{f', by {listed}' if others else ''}."
 
 
-def _slug(text: str) -> str:
+def slug(text: str) -> str:
     return re.sub(r"\W+", "_", text.lower())[:_NAME_CHARACTERS].strip("_")
 
 

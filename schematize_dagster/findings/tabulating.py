@@ -43,6 +43,16 @@ def read_metadata(folder: Path, columns: Collection[str]) -> pd.DataFrame:
     return frame
 
 
+def metadata_values(folder: Path, columns: Collection[str], most: int) -> dict[str, list[Scalar]]:
+    """Up to `most` of each column's different values, or of its lists' items."""
+    table, found = pq.read_table(folder / ANALYSIS_FILE, columns=list(columns)), {}
+    for name in columns:
+        cells = table[name].combine_chunks()
+        items = cells.flatten() if pa.types.is_list(cells.type) else cells
+        found[name] = sorted(v for v in items.drop_null().unique()[:most].to_pylist() if v != "")
+    return found
+
+
 def own_values(folder: Path, field: Field) -> Stated:
     values = _stated(folder / EVIDENCE_FILE, field)
     if (uncorrected := folder / UNCORRECTED_FILE).exists():

@@ -18,33 +18,45 @@ from schematize_dagster.study.cells import Cell
 
 
 @dataclass(frozen=True)
-class _Shown:
+class ShownFinding:
     finding: Finding
     view: View | None
     image: str
     # By a file's format, its address.
     links: dict[str, str]
 
+    def table(self, noun: str) -> Markup:
+        """Its estimates by each method. `noun` is the word for a document."""
+        given = {"view": self.view, "analysis": self.finding.analysis, "methods": METHOD_NAMES}
+        return render("finding_table.html", noun=noun, **given)
+
 
 def findings_section(results: Results, cell: Cell) -> Markup | None:
     standing = results.standing(cell, "findings")
     if standing.state == "missing":
         return None
-    stamp, folder = standing.stamp, results.study.results_folder(cell)
-    found = None if standing.state == "stale" else results.find(cell, "findings", Findings)
-    return render(
-        "findings.html",
-        said=standing.remark("set of findings"),
-        notes=found.notes if found else (),
-        shown=[_shown(each, folder, stamp) for each in found.findings] if found and stamp else (),
-        methods=METHOD_NAMES,
-    )
+    notes, shown = current_findings(results, cell)
+    said = standing.remark("set of findings")
+    return render("findings.html", said=said, notes=notes, shown=shown)
 
 
-def _shown(finding: Finding, folder: Path, stamp: Stamp) -> _Shown:
+def current_findings(results: Results, cell: Cell) -> tuple[tuple[str, ...], list[ShownFinding]]:
+    """The notes that hold for all, and each finding. There are none where they are outdated."""
+    standing, folder = results.standing(cell, "findings"), results.study.results_folder(cell)
+    stamp, is_current = standing.stamp, standing.state in ("fresh", "unfinished")
+    if not (stamp and is_current and (found := results.find(cell, "findings", Findings))):
+        return (), []
+    return found.notes, [_shown(each, folder, stamp) for each in found.findings]
+
+
+def key_to_methods() -> Markup:
+    return render("findings_key.html")
+
+
+def _shown(finding: Finding, folder: Path, stamp: Stamp) -> ShownFinding:
     """A file that has been removed or edited is not linked, and its figure is drawn anew."""
     if (view := view_of(finding)) is None:
-        return _Shown(finding, None, "", {})
+        return ShownFinding(finding, None, "", {})
     names = {
         form: name
         for form in ("svg", "png", "csv")
@@ -53,4 +65,4 @@ def _shown(finding: Finding, folder: Path, stamp: Stamp) -> _Shown:
     }
     svg = (folder / names["svg"]).read_text("utf-8") if "svg" in names else finding_svg(finding)
     image = f"data:image/svg+xml;base64,{base64.b64encode(str(svg).encode()).decode()}"
-    return _Shown(finding, view, image, {form: quote(name) for form, name in names.items()})
+    return ShownFinding(finding, view, image, {form: quote(name) for form, name in names.items()})

@@ -32,6 +32,10 @@ class View:
     def is_regression(self) -> bool:
         return self.kind in ("logistic", "linear")
 
+    @property
+    def is_wholly_corrected(self) -> bool:
+        return all("corrected" in line.methods for line in self.lines)
+
     def numbers(self, row: Estimate) -> tuple[str, str, str]:
         if self.kind == "logistic":
             return sentences.shown_odds_ratio(row)

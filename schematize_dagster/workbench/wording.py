@@ -19,7 +19,10 @@ _PLACES = {
     "coding-sheet": "draw a sample on the Blind coding page",
     "reliability": "measure agreement on the Blind coding page",
     "analyze": "work out the findings on the Findings page",
+    "analyze --propose": "ask for proposals on the Findings page",
+    "archive": "make the archive on the Findings page",
 }
+_BY_CODING = re.compile("with `schematize (coding-sheet|disputes)`")
 _COMMAND = re.compile(rf"\b([Rr]un|then) `schematize ({'|'.join(_PLACES)})`")
 # What stands in backticks or quotes, or in a file's name, is the user's own or the study's.
 _WORD = re.compile(
@@ -31,6 +34,7 @@ _WORD = re.compile(
 
 def in_plain_words(message: str) -> str:
     """For our own messages alone, never for what a user, a judgment or a model wrote."""
+    message = _BY_CODING.sub("on the Blind coding page", message)
     return _WORD.sub(_word, _COMMAND.sub(_place, message))
 
 

@@ -20,7 +20,7 @@ from schematize_dagster.study.corrections import Corrections
 from schematize_dagster.study.folder import Study
 from schematize_dagster.study.gold import load_coding
 from schematize_dagster.study.samples import load_sample
-from schematize_dagster.workflows.correcting import lacks_only_corrections
+from schematize_dagster.workflows.correcting import apply_corrections, lacks_only_corrections
 from schematize_dagster.workflows.methods import renew_methods
 from schematize_dagster.workflows.population import misfit
 from schematize_dagster.workflows.session import Session
@@ -49,6 +49,22 @@ def analyze_cells(session: Session, cells: Sequence[Cell]) -> dict[Cell, Finding
     renew_methods(session, cells)
     done = (cell for cell in ready if not session.has_failed(cell))
     return {cell: Results(study).load(cell, FINDINGS, Findings) for cell in done}
+
+
+def write_up(session: Session, cell: Cell) -> None:
+    """Renews the methods, and before them the findings where there are analyses."""
+    session.chosen = [cell]
+    if session.study.problem(cell.problem).analyses:
+        analyze_cells(session, [cell])
+    else:
+        apply_corrections(session, [cell])
+        renew_methods(session, [cell])
+
+
+def can_write_up(results: Results, cell: Cell) -> bool:
+    """Whether the table is up to date, or becomes so without a call."""
+    is_current = results.standing(cell, TABLE).state in ("fresh", "unfinished")
+    return is_current or lacks_only_corrections(results, cell)
 
 
 def table_to_analyze(study: Study, cell: Cell) -> TableSummary:
