@@ -16,6 +16,7 @@ from schematize_dagster.extraction.quotes import Source
 # A longer line is a paragraph. A shorter one may have been broken to fit a page.
 LONGEST_PRINTED_LINE = 110
 _LINE = re.compile(r"([^\n\r\f]*)(\s*[\n\r\f]|\Z)")
+_NOT_SPACE = re.compile(r"\S")
 # No HTML can hold these. Each is shown as one character, so that offsets stay right.
 _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 
@@ -71,8 +72,10 @@ def _layout(text: str, marks: Marks) -> dict[int, list[str]]:
         tags[following].append("</span></p>")
     for kind, labels in (("page", marks.pages), ("paragraph", marks.paragraphs)):
         for at, label in labels:
-            if label and 0 <= at < len(text):
-                tags[at].append(f'<span class="at-{kind}" data-label="{escape(label)}"></span>')
+            # A mark may stand on the page break before its words, which ends the last paragraph.
+            if label and at >= 0 and (words := _NOT_SPACE.search(text, at)):
+                tag = f'<span class="at-{kind}" data-label="{escape(label)}"></span>'
+                tags[words.start()].append(tag)
     return tags
 
 

@@ -59,7 +59,9 @@ def test_the_text_is_the_source_and_each_highlight_its_span(seed):
         assert read.text == text.replace("\0", "\ufffd").replace("\ud83d", "\ufffd")
         assert read.covered == wanted and not read.open and "\r" not in html
         assert set(read.where("id")) == {(min(at), f"quote-{key}") for key, at in wanted.items()}
-        assert set(read.where("data-label")) == {(page, "7"), (paragraph, '"><b>')}
+        labels = {"7": text[page:].lstrip(), '"><b>': text[paragraph:].lstrip()}
+        beside = {(len(text) - len(rest), label) for label, rest in labels.items() if rest}
+        assert set(read.where("data-label")) == beside
         assert all(at == int(said) for at, said in read.where("data-at"))
 
 
@@ -73,3 +75,9 @@ def test_a_bare_text_shows_the_paragraph_numbers_that_it_has():
     )
     labels = Read(reader_html(Document("a", text))).where("data-label")
     assert [label for _, label in labels] == list("123456")
+
+
+def test_a_number_after_a_page_break_stands_by_its_own_paragraph():
+    text = "One.\n\n\fTwo."
+    read = Read(reader_html(Document("a", text, {}, Marks(paragraphs=((6, "12"),)))))
+    assert (text.index("Two"), "12") in read.where("data-label")
