@@ -1,7 +1,7 @@
 """A coder's own file, in which a blank cell is not coded and `-` is not stated."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,7 +46,11 @@ def is_coder_file(path: Path) -> bool:
 
 def find_coders(folder: Path) -> dict[str, Path]:
     """By the coder's name, which is the file's."""
-    paths = sorted(filter(is_coder_file, folder.iterdir()))
+    return by_coder(filter(is_coder_file, folder.iterdir()))
+
+
+def by_coder(files: Iterable[Path]) -> dict[str, Path]:
+    paths = sorted(files)
     by_name: dict[str, Path] = {}
     for path in sorted(paths, key=lambda path: len(path.stem)):
         name = tidy(path.stem).strip().casefold()

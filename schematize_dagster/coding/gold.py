@@ -88,7 +88,7 @@ def coded_table(path: Path, records: Sequence[KeyedRow], schema: Schema) -> Code
     if not columns:
         raise InputError(f"{path} has no rows. It needs a header, then a row per coded document.")
     by_key = {column_key(field.name): field for field in schema.fields}
-    id_column = _id_column(path, columns, by_key)
+    id_column = find_id_column(path, columns, by_key)
     others = [key for key in columns if key != id_column]
     unknown = [key for key in others if key not in by_key and key not in IGNORED_COLUMNS]
     if not (keys := [key for key in others if key in by_key]):
@@ -113,7 +113,7 @@ def gold_of(table: CodedTable, ids: IdMatcher) -> Gold:
     return Gold(path, fields, rows, len(table.records) - len(coded), tuple(problems))
 
 
-def _id_column(path: Path, columns: Sequence[str], fields: Collection[str]) -> str:
+def find_id_column(path: Path, columns: Sequence[str], fields: Collection[str]) -> str:
     named = [key for key in ID_COLUMNS if key in columns]
     candidates = [key for key in (*named, columns[0]) if key not in fields] or named
     if not candidates:

@@ -33,7 +33,7 @@ def read_rulings(path: Path) -> list[Ruling]:
 
 
 def as_text(field: Field, values: Coded) -> str:
-    return write_cell(_whole(field), values)
+    return write_cell(as_coded(field), values)
 
 
 def coded_text(field: Field, dispute: Dispute) -> str:
@@ -48,7 +48,7 @@ def ruled_value(where: str, field: Field, text: str) -> Coded:
         raise InputError(
             f"{where}: `{text}` may be a blank. Clear it, or write `-` for not stated."
         )
-    values = read_cell(where, _whole(field), text)
+    values = read_cell(where, as_coded(field), text)
     for value in values:
         if not is_allowed(field, value):
             need = field.range_text or expected(field)
@@ -127,7 +127,7 @@ def _is_as_weighed(coded: str, field: Field, dispute: Dispute) -> bool:
     """A renamed coder, or a further one who takes a known side, changes nothing."""
     with suppress(ValueError, RecursionError, AttributeError, InputError):
         texts = json.loads(coded).items()
-        then = {who: _side(read_cell("", _whole(field), str(text))) for who, text in texts}
+        then = {who: _side(read_cell("", as_coded(field), str(text))) for who, text in texts}
         now = {who: _side(values) for who, values in dispute.values.items()}
         is_kept = all(now.get(who, side) == side for who, side in then.items())
         return is_kept and set(then.values()) == set(now.values())
@@ -138,7 +138,7 @@ def _side(values: Coded) -> frozenset[object]:
     return frozenset(map(comparable, values))
 
 
-def _whole(field: Field) -> Field:
+def as_coded(field: Field) -> Field:
     """A coder gives a group's field as one list, over all its records."""
     as_list = {"multiple": True, "when_silent": None}
     return field.model_copy(update=as_list) if field.group else field

@@ -72,6 +72,11 @@ def csv_file(path: Path, layout: Layout, *, for_excel: bool = True) -> Iterator[
             yield add
 
 
+def guarded(text: str) -> str:
+    inside = _BEFORE_A_FORMULA.sub(lambda before: f"{before[0]}'", text)
+    return f"'{inside}" if text.lstrip().startswith(_FORMULA_STARTS) else inside
+
+
 def unguarded(text: str) -> str:
     """Without the apostrophes with which a CSV file of ours keeps a formula as text."""
     return _GUARD.sub("", text)
@@ -101,7 +106,4 @@ def _csv_cell(cell: Any) -> Any:
         return "TRUE" if cell else "FALSE"
     if isinstance(cell, list):
         cell = list_as_text(cell)
-    if not isinstance(cell, str):
-        return cell
-    guarded = _BEFORE_A_FORMULA.sub(lambda before: f"{before[0]}'", cell)
-    return f"'{guarded}" if cell.lstrip().startswith(_FORMULA_STARTS) else guarded
+    return guarded(cell) if isinstance(cell, str) else cell

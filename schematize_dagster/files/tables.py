@@ -126,8 +126,12 @@ def _header_position(rows: list[TextRow], expected: set[str]) -> int:
     return (named or [position for position in whole if position <= wide[0] + 1] or wide)[0]
 
 
+def header_keys(header: TextRow) -> list[str]:
+    return [column_key(cell) or f"column_{place}" for place, cell in enumerate(header.cells, 1)]
+
+
 def _keys(header: TextRow, path: Path) -> list[str]:
-    keys = [column_key(cell) or f"column_{place}" for place, cell in enumerate(header.cells, 1)]
+    keys = header_keys(header)
     key, count = Counter(keys).most_common(1)[0]
     if count > 1:
         reason = f"the header in row {header.number} has {count} columns named `{key[:60]}`"

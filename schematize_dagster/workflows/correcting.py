@@ -15,6 +15,7 @@ from schematize_dagster.results.stamps import TABLE
 from schematize_dagster.results.store import Results, file_hash
 from schematize_dagster.study.cells import Cell
 from schematize_dagster.study.services import open_retriever
+from schematize_dagster.workflows.accuracy import score_tables
 from schematize_dagster.workflows.corrections import save_corrections
 from schematize_dagster.workflows.session import Session
 from schematize_dagster.workflows.table import write_corrected
@@ -50,6 +51,13 @@ def catch_up(session: Session, problem: str) -> None:
     while apply_corrections(session, cells) and not session.failures:
         results = Results(study)
         cells = [cell for cell in cells if lacks_only_corrections(results, cell)]
+
+
+def score_with_decisions(session: Session, cell: Cell) -> None:
+    """Corrections change no figure, but an accuracy is outdated for as long as its table is."""
+    catch_up(session, cell.problem)
+    if not session.failures:
+        score_tables(session, [cell])
 
 
 def table_in_view(session: Session, cells: Sequence[Cell]) -> Cell:

@@ -1,8 +1,8 @@
 """Settling what coders differ on. No call is made, and the coders' own files are never changed."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import chain, count
 from pathlib import Path
@@ -14,7 +14,7 @@ from schematize_dagster.coding.dispute_sheet import (
     read_verdicts,
     write_dispute_sheet,
 )
-from schematize_dagster.coding.disputes import WITHDRAW, Coding, Place, Ruling
+from schematize_dagster.coding.disputes import WITHDRAW, Coding, Dispute, Place, Ruling
 from schematize_dagster.coding.journal import add_to_journal
 from schematize_dagster.coding.rulings import (
     COLUMNS,
@@ -23,8 +23,8 @@ from schematize_dagster.coding.rulings import (
     place_of,
     read_rulings,
 )
-from schematize_dagster.coding.verdicts import Verdict, is_repeat, new_ruling
-from schematize_dagster.errors import InputError
+from schematize_dagster.coding.verdicts import Verdict, is_repeat, new_ruling, view_key
+from schematize_dagster.errors import InputError, Overtaken
 from schematize_dagster.records import digest
 from schematize_dagster.results.chosen_schema import choose_schema
 from schematize_dagster.schema.model import Schema
@@ -65,7 +65,7 @@ class Docket:
         self.study, self.problem, self.schema = study, problem, schema
         self.path = rulings_path(study, problem)
         self._ids, self._matcher = ids, IdMatcher(ids)
-        self._lock = study.state_folder / "result-locks" / digest(problem, "rulings")
+        self._lock = FileLock(study.state_folder / "result-locks" / digest(problem, "rulings"))
 
     def coding(self) -> Coding:
         return load_coding(self.study, self.problem, self.schema, self._ids)
@@ -99,7 +99,7 @@ class Docket:
         return self._save(verdicts, by, is_whole=True).saved
 
     def withdraw(self, document_id: str, name: str, by: str, reason: str = "") -> Ruling:
-        with FileLock(self._lock):
+        with self._lock:
             place = place_of(document_id, name, self.schema, self._matcher)
             if not (current := in_force(self._rulings().get(place, ()))):
                 raise InputError(f"There is no ruling on `{name}` of `{document_id}`.")
@@ -108,13 +108,34 @@ class Docket:
             add_to_journal(self.path, [row], COLUMNS)
         return row
 
+    def needless(self, coding: Coding) -> list[Place]:
+        """Where a ruling is in force, and there is no dispute for it to settle."""
+        disputed = {dispute.place for dispute in coding.disputes}
+        return [at for at, made in self._rulings().items() if at not in disputed and in_force(made)]
+
+    def version(self, dispute: Dispute | None) -> str:
+        found = dispute and self.schema.find(dispute.field)
+        return view_key(found, dispute) if found and dispute else ""
+
+    @contextmanager
+    def as_seen(self, place: Place, seen: str) -> Iterator[Dispute | None]:
+        """Held while a page rules. Unlike a sheet's, its ruling never clashes with a newer one."""
+        with self._lock:
+            dispute = next((each for each in self.coding().disputes if each.place == place), None)
+            if self.version(dispute) != seen:
+                raise Overtaken(
+                    "The coders' values or the rulings have changed since you saw them, so nothing "
+                    "was saved. They are shown as they now stand."
+                )
+            yield dispute
+
     def _rulings(self) -> dict[Place, list[Ruling]]:
         return by_place(read_rulings(self.path), self.schema, self._matcher)
 
     def _save(self, verdicts: Iterable[Verdict], by: str, *, is_whole: bool) -> Imported:
         if not by.strip():
             raise InputError("Say who rules, with --by or the variable SCHEMATIZE_NAME.")
-        with FileLock(self._lock):
+        with self._lock:
             disputes = {dispute.place: dispute for dispute in self.coding().disputes}
             history, outcome = self._rulings(), Imported()
             made: dict[Place, list[tuple[Verdict, Ruling]]] = defaultdict(list)

@@ -4,7 +4,7 @@ import shutil
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from filelock import FileLock
@@ -33,6 +33,7 @@ from schematize_dagster.study.samples import load_sample, sample_path
 from schematize_dagster.study.services import open_retriever
 from schematize_dagster.workflows.codebook import one_schema
 from schematize_dagster.workflows.population import in_pilots, outside_tables, sampling_frame
+from schematize_dagster.workflows.session import Session, run_config
 from schematize_dagster.workflows.sheets import sheet_path
 
 
@@ -113,6 +114,13 @@ def draw_sample(
     _warn(planned, request, frame, tell)
     path = sample_path(study, name)
     return Drawn(CodingSample(path, planned.rows), len(frame.population), sheets)
+
+
+def launch_draw(session: Session, cell: Cell, request: SampleRequest) -> None:
+    """As the job that a Launchpad starts."""
+    given = {name: value for name, value in asdict(request).items() if value is not None}
+    choice = {name: list(v) if isinstance(v, tuple) else v for name, v in given.items()}
+    session.run("draw_sample", [cell], run_config(sample=choice))
 
 
 def _checked(request: SampleRequest, schema: Schema, earlier: CodingSample | None) -> SampleRequest:
