@@ -13,15 +13,27 @@ from starlette.datastructures import ImmutableMultiDict
 from schematize_dagster.errors import InputError, SchematizeError, plain_error
 from schematize_dagster.study.cells import Owner
 from schematize_dagster.study.folder import Study
-from schematize_dagster.workbench.runs import Run, Runs
+from schematize_dagster.workbench.runs import Places, Run, Runs
 from schematize_dagster.workflows.session import RunEnding, Session
 
 # It may return a sentence on what it has done.
 Workflow = Callable[[Session], object]
 Typed = ImmutableMultiDict[str, str]
 POLL_S = 0.2
-STOPPED = "It was stopped. What the model had finished is kept, and is not paid for again."
+KEPT = "What the model had finished is kept, and is not paid for again."
+STOPPED = f"It was stopped. {KEPT}"
 UNFORESEEN = "Something unforeseen went wrong. The study's .schematize/ui.log has the details."
+_TITLES = {
+    "check": "Checking the study",
+    "read_corpus": "Reading the judgments",
+    "clarify": "Writing the clarifying questions",
+    "generate": "Drafting the codebook",
+    "revise": "Changing the codebook",
+    "pilot": "Reading a pilot",
+    "extract": "Filling the table",
+    "apply_corrections": "Putting the corrections into the table",
+    "analyze": "Working out the findings",
+}
 
 
 @dataclass(eq=False)
@@ -51,6 +63,7 @@ class Actions:
         self._by_place: dict[str, Action] = {}
         # Where a failure from before this server started is no longer to be shown.
         self._known_places: set[str] = set()
+        self._known_origins: set[str] = set()
         self._lock = threading.Lock()
 
     def start(self, action: Action, workflow: Workflow) -> None:
@@ -66,28 +79,37 @@ class Actions:
 
     def at(self, place: str) -> list[Action]:
         self._recall(place)
+        if place not in self._known_origins:
+            run = self.runs.latest_from(place)
+            if not (run and run.places) or self._recall(run.places.place):
+                self._known_origins.add(place)
         return [action for action in self.all() if place in (action.place, action.origin)]
 
     def forget(self, action: Action) -> None:
         with self._lock:
             if action.ended.is_set() and self._by_place.get(action.place) is action:
                 del self._by_place[action.place]
+                if action.errors and action.run_ids:
+                    self.runs.put_away(action.run_ids[-1])
 
     def stop(self, action: Action) -> None:
         action.is_stopped = True
         for run_id in list(action.run_ids):
             self.runs.stop(run_id)
 
-    def _recall(self, place: str) -> None:
-        """A failure outlives a restart, since Dagster keeps the run."""
+    def _recall(self, place: str) -> bool:
+        """A failure outlives a restart, since Dagster keeps the run. False until it has ended."""
         if place in self._known_places:
-            return
-        self._known_places.add(place)
-        if (run := self.runs.latest_for(place)) and run.error:
-            failed = Action("The last run from this page", place, place, run.owner)
+            return True
+        if (run := self.runs.latest_for(place)) and not run.has_ended:
+            return False
+        if run and run.error and run.places and not run.is_put_away:
+            failed = Action(title_of(run), *run.places, run.owner)
             failed.run_ids, failed.errors = [run.id], [str(run.error)]
             failed.ended.set()
             self._by_place.setdefault(place, failed)
+        self._known_places.add(place)
+        return True
 
     def _see_through(self, action: Action, workflow: Workflow) -> None:
         def note(message: str) -> None:
@@ -121,7 +143,8 @@ class Actions:
     ) -> Iterator[RunEnding]:
         if action.is_stopped:
             raise SchematizeError(STOPPED)
-        ids = [self.runs.submit(job, owner, config or {}, action.place) for owner in owners]
+        places = Places(action.place, action.origin)
+        ids = [self.runs.submit(job, owner, config or {}, places) for owner in owners]
         action.run_ids += ids
         if action.is_stopped:
             self.stop(action)
@@ -133,6 +156,10 @@ class Actions:
             is_done = run is not None and run.state == "done"
             cause = (run and run.error) or SchematizeError(STOPPED)
             yield RunEnding(owner, None if is_done else cause)
+
+
+def title_of(run: Run) -> str:
+    return _TITLES.get(run.job, f"The job {run.job}")
 
 
 def progress_of(run: Run) -> str:

@@ -9,21 +9,19 @@ from schematize_dagster.errors import SchematizeError
 from schematize_dagster.study.cells import Cell, Owner
 from schematize_dagster.study.folder import Study
 from schematize_dagster.study.services import call_store
-from schematize_dagster.workbench.actions import STOPPED, Action, Actions, progress_of
+from schematize_dagster.workbench.actions import (
+    KEPT,
+    STOPPED,
+    Action,
+    Actions,
+    progress_of,
+    title_of,
+)
 from schematize_dagster.workbench.runs import Run
 
 _COUNTED = re.compile(r"([\d,]+) of ([\d,]+) documents")
-_TITLES = {
-    "check": "Checking the study",
-    "read_corpus": "Reading the judgments",
-    "clarify": "Writing the clarifying questions",
-    "generate": "Drafting the codebook",
-    "revise": "Changing the codebook",
-    "pilot": "Reading a pilot",
-    "extract": "Filling the table",
-    "apply_corrections": "Putting the corrections into the table",
-    "analyze": "Working out the findings",
-}
+# A run's own figure is some seconds old, and would seem to contradict the question's.
+_RUNS_COST = re.compile(r", \$[\d,.]+ so far")
 
 
 @dataclass(frozen=True)
@@ -39,6 +37,7 @@ class Activity:
     warnings: tuple[str, ...] = ()
     # All that its question has cost on its model so far, where that is known.
     dollars: float | None = None
+    can_be_stopped: bool = True
 
     @property
     def share_done(self) -> float | None:
@@ -67,8 +66,9 @@ def _of_action(action: Action) -> Activity:
     shown = Activity(action.place, action.title, "running", action.owner, action.progress, run_id)
     if not action.ended.is_set():
         return shown
-    if action.is_stopped and action.errors:
-        return replace(shown, state="stopped", text=STOPPED)
+    # It may also have been stopped on Dagster's pages.
+    if (action.is_stopped and action.errors) or action.errors == [STOPPED]:
+        return replace(shown, state="stopped", text=KEPT)
     return replace(
         shown,
         state="failed" if action.errors else "done",
@@ -79,12 +79,12 @@ def _of_action(action: Action) -> Activity:
 
 
 def _of_run(run: Run) -> Activity:
-    title = _TITLES.get(run.job, f"The job {run.job}")
-    return Activity(run.id, title, "running", run.owner, progress_of(run), run.id)
+    shown = Activity(run.id, title_of(run), "running", run.owner, progress_of(run), run.id)
+    return replace(shown, can_be_stopped=run.can_be_stopped)
 
 
 def _with_cost(study: Study, activity: Activity) -> Activity:
-    text = activity.text.removeprefix(f"{activity.owner}: ")
+    text = _RUNS_COST.sub("", activity.text.removeprefix(f"{activity.owner}: "))
     activity = replace(activity, text=text[:1].upper() + text[1:])
     with suppress(SchematizeError):
         if activity.owner and (spent := call_store(study).ledger.totals(cell=str(activity.owner))):

@@ -21,7 +21,7 @@ from schematize_dagster.runtime.instance import open_instance
 from schematize_dagster.runtime.launching import quiet_config, run_tags
 from schematize_dagster.runtime.server.guard import guarded
 from schematize_dagster.runtime.server.own_routes import own_routes
-from schematize_dagster.runtime.server.runs import PLACE_TAG, QueuedRuns
+from schematize_dagster.runtime.server.runs import QueuedRuns, place_tags
 from schematize_dagster.study.folder import Study
 from schematize_dagster.workbench.actions import Actions
 from tests.support.waiting import PATIENCE_S
@@ -37,7 +37,7 @@ class RunsInThisProcess(QueuedRuns):
         super().__init__(open_instance(Study(root)), "")
         self.root, self.launched = root, []
 
-    def submit(self, job, owner, config, place):
+    def submit(self, job, owner, config, places):
         study, run_id = Study(self.root), str(uuid.uuid4())
         definition = build_definitions(study).resolve_job_def(job)
         register_partitions(self._instance, filter(None, [owner]))
@@ -47,7 +47,7 @@ class RunsInThisProcess(QueuedRuns):
             instance=self._instance,
             partition_key=partition_key(owner) if owner else None,
             raise_on_error=False,
-            tags=run_tags(study, definition, owner) | {PLACE_TAG: place},
+            tags=run_tags(study, definition, owner) | place_tags(places),
             run_id=run_id,
         )
         return run_id

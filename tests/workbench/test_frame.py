@@ -3,10 +3,13 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from dagster import DagsterRun
 
 from schematize_dagster.errors import InputError
+from schematize_dagster.runtime.server.runs import place_tags
 from schematize_dagster.study.cells import Cell
 from schematize_dagster.workbench import app, rendering
+from schematize_dagster.workbench.runs import Places
 from schematize_dagster.workbench.screens import MAX_POST_BYTES, Screen
 from schematize_dagster.workbench.wording import in_plain_words
 from tests.support.studies import make_study
@@ -36,11 +39,12 @@ def study(tmp_path, endpoint, monkeypatch, saved):
         raise InputError("The schema has no room.")
 
     def score(page):
-        return page.start("Scoring", lambda s: s.run("score_table", [Cell("drugs", "default")]))
+        cells, to = [Cell("drugs", "default")], page.query.get("to")
+        return page.start("Scoring", lambda session: session.run("score_table", cells), to=to)
 
     template = rendering._TEMPLATES.from_string(TEMPLATE)
     buttons = {"save": save, "refuse": refuse, "crash": lambda page: 1 / 0, "score": score}
-    screen = Screen("/questions/{problem}/{model}/note", lambda p: p.render(template), buttons)
+    screen = Screen("/questions/{problem}/{model}/{name}", lambda p: p.render(template), buttons)
     monkeypatch.setattr(app, "SCREENS", [screen])
     return make_study(tmp_path, endpoint)
 
@@ -83,14 +87,29 @@ def test_what_was_typed_outlasts_a_study_that_cannot_be_read(bench, study):
 
 def test_a_failed_run_shows_its_cause_until_it_is_put_away_even_after_a_restart(study):
     with Workbench(study) as bench:
-        page = bench.press(PAGE, "score", note="kept")
+        page = bench.press(f"{PAGE}?to={DRUGS}/other", "score", note="kept")
         assert "Scoring failed. There is no table yet" in page.text
         assert page.inputs("score")["note"] == "kept"
         (link,) = page.tree.xpath("//a[.='See the run']/@href")
     with Workbench(study) as bench:
         page = bench.get(PAGE)
         assert "There is no table yet" in page.text and link in page.html
+        assert "There is no table yet" in bench.get(f"{DRUGS}/other").text
         assert "There is no table yet" not in bench.press(page, "put_away").text
+    with Workbench(study) as bench:
+        assert "There is no table yet" not in bench.get(PAGE).text
+
+
+def test_a_run_that_no_page_follows_is_shown_and_so_is_its_failure(bench):
+    instance, tags = bench.runs._instance, place_tags(Places(f"{DRUGS}/other", PAGE))
+    tags |= {"dagster/partition/problem": "drugs", "dagster/partition/backbone": "default"}
+    run = instance.add_run(
+        DagsterRun("extract", tags=tags | {"dagster/partition": "default|drugs"})
+    )
+    page = bench.get(PAGE)
+    assert "Filling the table…" in page.text and "Ctrl-C stops it" in page.text
+    instance.report_run_failed(run, "The disk is full.")
+    assert "Filling the table failed. The run failed: The disk is full." in bench.get(PAGE).text
 
 
 @pytest.mark.parametrize(

@@ -12,9 +12,11 @@ from schematize_dagster.runtime.causes import failure_of
 from schematize_dagster.runtime.liveness import UNFINISHED
 from schematize_dagster.runtime.queue import owner_of_run
 from schematize_dagster.study.cells import Cell, Owner
-from schematize_dagster.workbench.runs import Run, RunState
+from schematize_dagster.workbench.runs import Places, Run, RunState
 
-PLACE_TAG = "schematize/page"
+# Dagster's pages hide `.dagster/` tags.
+PLACE_TAG, ORIGIN_TAG = "schematize/page", ".dagster/schematize_origin"
+PUT_AWAY_TAG = ".dagster/schematize_put_away"
 LAUNCH_TIMEOUT_S = 300
 # Enough to get past a step's own events, to the last thing that its workflow said.
 LATEST_EVENTS = 30
@@ -40,9 +42,11 @@ class QueuedRuns:
         self._instance = instance
         self._address = address
 
-    def submit(self, job: str, owner: Owner | None, config: Mapping[str, Any], place: str) -> str:
+    def submit(
+        self, job: str, owner: Owner | None, config: Mapping[str, Any], places: Places
+    ) -> str:
         register_partitions(self._instance, filter(None, [owner]))
-        tags = {PLACE_TAG: place} | _partition_tags(owner)
+        tags = place_tags(places) | _partition_tags(owner)
         location = {"repositoryLocationName": "schematize", "repositoryName": "__repository__"}
         run = {
             "selector": location | {"jobName": job},
@@ -79,11 +83,22 @@ class QueuedRuns:
         return [self._seen(run) for run in runs if run.job_name != "extract_shard"]
 
     def latest_for(self, place: str) -> Run | None:
-        runs = self._instance.get_runs(dg.RunsFilter(tags={PLACE_TAG: place}), limit=1)
+        return self._latest({PLACE_TAG: place})
+
+    def latest_from(self, origin: str) -> Run | None:
+        return self._latest({ORIGIN_TAG: origin})
+
+    def put_away(self, run_id: str) -> None:
+        # The tag names its run, since a re-execution inherits it.
+        if self._instance.has_run(run_id):
+            self._instance.add_run_tags(run_id, {PUT_AWAY_TAG: run_id})
+
+    def _latest(self, tags: dict[str, str]) -> Run | None:
+        runs = self._instance.get_runs(dg.RunsFilter(tags=tags), limit=1)
         return self._seen(runs[0]) if runs else None
 
     def _seen(self, run: dg.DagsterRun) -> Run:
-        state = _STATES.get(run.status, "waiting")
+        state, place = _STATES.get(run.status, "waiting"), run.tags.get(PLACE_TAG)
         return Run(
             run.run_id,
             run.job_name,
@@ -91,12 +106,19 @@ class QueuedRuns:
             state,
             self._last_said(run.run_id) if state == "running" else "",
             failure_of(self._instance, run.run_id) if state == "failed" else None,
+            Places(place, run.tags.get(ORIGIN_TAG, place)) if place else None,
+            is_put_away=run.tags.get(PUT_AWAY_TAG) == run.run_id,
+            can_be_stopped=run.remote_job_origin is not None,
         )
 
     def _last_said(self, run_id: str) -> str:
         log = self._instance.get_records_for_run(run_id, limit=LATEST_EVENTS, ascending=False)
         entries = (record.event_log_entry for record in log.records)
         return next((entry.user_message for entry in entries if not entry.dagster_event), "")
+
+
+def place_tags(places: Places) -> dict[str, str]:
+    return {PLACE_TAG: places.place, ORIGIN_TAG: places.origin}
 
 
 def _partition_tags(owner: Owner | None) -> dict[str, str]:
