@@ -2,7 +2,6 @@
 
 import html
 import json
-import os
 import re
 import shutil
 import zipfile
@@ -12,10 +11,8 @@ from typing import IO, Any
 from urllib.parse import quote
 
 from schematize_dagster.files.limits import MEGABYTE
+from schematize_dagster.llm.keys import held_keys
 
-_SECRET_VARIABLE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)(_ID)?$", re.IGNORECASE)
-# Any other value, such as a local server's `not-needed`, may well be a word of the documents.
-_KEY_LIKE = re.compile(r"(?=.*\d)(?=.*[A-Za-z]).{8,}|.{14,}", re.DOTALL)
 _KEY_SHAPED = (
     r"\b(?:sk|gsk|xai|hf)[-_](?=[\w-]*\d)(?=[\w-]*[A-Z])[\w-]{24,}"
     r"|(?<![\w+/])AIza[\w-]{35}(?![\w+/])"
@@ -30,9 +27,7 @@ _BOOK_SUFFIXES = (".xlsx", ".xlsm", ".docx")
 class Scrubber:
     def __init__(self, places: Mapping[str, str], key_variables: Iterable[str | None]) -> None:
         """`places` gives, for each path, what is to stand in its stead."""
-        names = {*key_variables, *filter(_SECRET_VARIABLE.search, os.environ)}
-        values = (os.environ.get(name or "", "").strip() for name in names)
-        keys = filter(_KEY_LIKE.fullmatch, values)
+        keys = held_keys(key_variables)
         self._instead = {
             spelling: instead
             for text, instead in {**dict.fromkeys(keys, "$KEY"), **places}.items()
