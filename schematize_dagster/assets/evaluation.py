@@ -5,6 +5,7 @@ from pydantic import Field
 
 from schematize_dagster.assets import shown_scores
 from schematize_dagster.assets.freshness import only
+from schematize_dagster.assets.metadata import page_metadata
 from schematize_dagster.assets.shown import Result, made_by, materialized, materialized_input
 from schematize_dagster.resources.partitions import CELLS, PROBLEMS
 from schematize_dagster.resources.study import StudyResource
@@ -21,9 +22,10 @@ class CoverageConfig(dg.Config):
 @dg.asset(partitions_def=PROBLEMS, group_name="experts")
 def expert_questions(context: dg.AssetExecutionContext, study: StudyResource) -> Result:
     """What experts want the data to answer: a file each in `questions/<problem>/`."""
-    problem = context.partition_key
-    questions = read_expert_questions(study.open().root, problem, context.log.warning)
-    return materialized_input(questions, shown_scores.questions(problem, questions))
+    problem, folder = context.partition_key, study.open()
+    questions = read_expert_questions(folder.root, problem, context.log.warning)
+    link = page_metadata(folder, problem, "expert_questions")
+    return materialized_input(questions, link | shown_scores.questions(problem, questions))
 
 
 @dg.asset(

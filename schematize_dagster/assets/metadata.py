@@ -9,10 +9,21 @@ import dagster as dg
 
 from schematize_dagster.llm.client import Client
 from schematize_dagster.llm.totals import Totals
+from schematize_dagster.study.cells import Cell, Owner
 from schematize_dagster.study.folder import Study
+from schematize_dagster.workbench.addresses import ANSWERS_LAUNCHPAD, address
 
 Metadata = dict[str, Any]
 ShownRow = Mapping[str, str | int | float | bool | None]
+
+# The other assets make, score or tune the codebook.
+_PAGES = {
+    "problem_spec": "clarify",
+    **dict.fromkeys(("pilot_table", "extraction_table", "report"), "table"),
+    "review_list": "review",
+    **dict.fromkeys(("reliability", "extraction_accuracy"), "coding"),
+    **dict.fromkeys(("proposed_analyses", "findings", "methods"), "findings"),
+}
 
 
 def table(rows: Iterable[ShownRow]) -> dg.MetadataValue[Any]:
@@ -29,6 +40,25 @@ def file_metadata(study: Study, path: Path) -> Metadata:
     """A link to a file under `results/`, which `schematize ui` serves."""
     relative = path.relative_to(study.root).as_posix()
     return {path.name: dg.MetadataValue.url(f"/{quote(relative)}")}
+
+
+def page_metadata(study: Study, owner: Owner | None, asset: str) -> Metadata:
+    """A link to the asset's page of the workbench. It has no host, since the port may change."""
+    if isinstance(owner, str):
+        owner = Cell(owner, study.settings.interviewer_name)
+    if owner and asset in ("clarifying_questions", "pdh_exchange"):
+        return answer_links(owner)
+    page = address(_PAGES.get(asset, "codebook"), owner) if owner else address()
+    return {"workbench": dg.MetadataValue.url(page)}
+
+
+def answer_links(cell: Cell) -> Metadata:
+    return {
+        "workbench": dg.MetadataValue.url(address("clarify", cell)),
+        "answer_at": dg.MetadataValue.url(address("launchpad", cell)),
+        # The only one that `dagster dev` serves.
+        "blank_launchpad": dg.MetadataValue.url(ANSWERS_LAUNCHPAD),
+    }
 
 
 def cost_metadata(*models: Client) -> Metadata:

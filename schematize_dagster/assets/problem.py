@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import dagster as dg
 
 from schematize_dagster.assets import shown_schema
+from schematize_dagster.assets.metadata import page_metadata
 from schematize_dagster.assets.shown import Result, made_by, materialized_input
 from schematize_dagster.assets.waiting import waiting_notice
 from schematize_dagster.method.pdh import Questionnaire
@@ -20,7 +21,8 @@ def problem_spec(context: dg.AssetExecutionContext, work: WorkResource) -> Resul
     name, started = context.partition_key, work.start()
     spec = started.study.spec(name)
     steps.keep_input(started, name, "problem_spec", spec)
-    return materialized_input(spec, spec.model_dump(exclude_none=True))
+    link = page_metadata(started.study, name, "problem_spec")
+    return materialized_input(spec, link | spec.model_dump(exclude_none=True))
 
 
 @dg.asset(partitions_def=PROBLEMS, group_name="problem", deps=[problem_spec])
@@ -40,12 +42,13 @@ def pdh_exchange(
 ) -> Iterator[Result | dg.AssetObservation]:
     """The questions with your answers. Give or change them in the job `answer_questions`."""
     name, started = context.partition_key, work.start()
+    link = page_metadata(started.study, name, "pdh_exchange")
     if exchange := started.study.problem(name).exchange:
         steps.keep_input(started, name, "pdh_exchange", exchange)
-        yield materialized_input(exchange, shown_schema.dialogue(exchange))
+        yield materialized_input(exchange, link | shown_schema.dialogue(exchange))
     else:
         asked = Results(started.study).load(name, "clarifying_questions", Questionnaire)
-        yield waiting_notice(context, shown_schema.questions(asked))
+        yield waiting_notice(context, link | shown_schema.questions(asked))
 
 
 clarify = dg.define_asset_job(

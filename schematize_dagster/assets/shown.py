@@ -8,7 +8,13 @@ from typing import Any
 import dagster as dg
 
 from schematize_dagster.assets import shown_schema, shown_scores
-from schematize_dagster.assets.metadata import Metadata, cost_metadata, file_metadata, table
+from schematize_dagster.assets.metadata import (
+    Metadata,
+    cost_metadata,
+    file_metadata,
+    page_metadata,
+    table,
+)
 from schematize_dagster.evaluation.tables import build_tables, flattened
 from schematize_dagster.records import digest
 from schematize_dagster.resources.partitions import owner_of
@@ -102,7 +108,8 @@ def shown(results: Results, owner: Owner | None, name: str) -> Metadata:
         metadata = _SHOWN[name](results.load(owner, name, kind.value_type))
     for file in _LINKED.get(name, ()):
         metadata |= file_metadata(study, study.results_folder(owner) / file)
-    return metadata | {"file": Path("results", str(owner or ""), kind.file).as_posix()}
+    metadata["file"] = Path("results", str(owner or ""), kind.file).as_posix()
+    return page_metadata(study, owner, name) | metadata
 
 
 def _leaderboard(study: Study) -> Metadata:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from schematize_dagster.assets.metadata import Metadata, ShownRow, table
-from schematize_dagster.assets.waiting import ANSWER_LINK
 from schematize_dagster.exports.rules import in_one_line
 from schematize_dagster.method.brief import Brief
 from schematize_dagster.method.design import Design, Round
@@ -16,7 +15,7 @@ OPENING_CHARACTERS = 200
 
 
 def questions(asked: Questionnaire) -> Metadata:
-    return {"questions": table(question.model_dump() for question in asked.questions)} | ANSWER_LINK
+    return {"questions": table(question.model_dump() for question in asked.questions)}
 
 
 def dialogue(exchange: Exchange) -> Metadata:

@@ -4,16 +4,13 @@ from collections.abc import Iterable
 
 import dagster as dg
 
-from schematize_dagster.assets.metadata import Metadata
+from schematize_dagster.assets.metadata import Metadata, answer_links
 from schematize_dagster.resources.partitions import partition_key
 from schematize_dagster.study.cells import Cell
 
 # The cells' partition keys, between spaces. The UI hides `.dagster/` tags.
 GO_ON_TAG = ".dagster/schematize_go_on"
 WAITING = "Waiting for answers: give them in the job answer_questions."
-ANSWER_LINK: Metadata = {
-    "answer_at": dg.MetadataValue.url("/locations/schematize/jobs/answer_questions/playground")
-}
 
 
 def go_on_with(
@@ -27,11 +24,11 @@ def go_on_with(
 def wait_for_answers(context: dg.AssetExecutionContext, cell: Cell) -> dg.AssetObservation:
     """What a cell's first asset yields in place of a result. The run's other steps are skipped."""
     go_on_with(context, [cell])
-    return waiting_notice(context, {})
+    return waiting_notice(context, answer_links(cell))
 
 
 def waiting_notice(context: dg.AssetExecutionContext, metadata: Metadata) -> dg.AssetObservation:
-    notice = {"status": WAITING} | ANSWER_LINK
+    notice = {"status": WAITING}
     return dg.AssetObservation(
         context.asset_key, WAITING, partition=context.partition_key, metadata=notice | metadata
     )

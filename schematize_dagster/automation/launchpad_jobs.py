@@ -8,18 +8,18 @@ from pydantic import Field
 
 from schematize_dagster.assets.waiting import go_on_with
 from schematize_dagster.automation.planning import in_progress, needing_work
-from schematize_dagster.errors import InputError
-from schematize_dagster.method.pdh import Questionnaire, Turn
+from schematize_dagster.errors import InputError, Overtaken
+from schematize_dagster.method.pdh import Turn
 from schematize_dagster.method.variants import FULL
 from schematize_dagster.resources.partitions import CELLS, PROBLEMS, cell_of, register_partitions
 from schematize_dagster.resources.served import served_study
 from schematize_dagster.resources.study import StudyResource
-from schematize_dagster.results.store import Results
 from schematize_dagster.runtime.queue import CALLS_NO_MODEL
-from schematize_dagster.study.editing import save_dialogue
+from schematize_dagster.study.editing import editing, save_dialogue
 from schematize_dagster.study.folder import Study
 from schematize_dagster.study.scaffold import create_problem, name_for
 from schematize_dagster.workflows import codebook as codebooks
+from schematize_dagster.workflows.clarifying import launchpad_version, offered_turns
 from schematize_dagster.workflows.proposals import accept_proposals, open_proposals
 
 
@@ -63,20 +63,30 @@ def add_problem() -> None:
 class Answer(dg.Config):
     question: str
     # Named to sort after `question`. Any, since YAML does not read `yes` or `2020` as text.
-    your_answer: Any = Field(default="", description="A blank keeps what was filled in.")
+    your_answer: Any = Field(
+        default="",
+        description="Below |- type any text, indented. Between single quotes, type each "
+        "apostrophe twice. A blank keeps what was filled in.",
+    )
 
-    def text(self) -> str:
+    def text(self, offered: str) -> str:
         given = self.your_answer
+        if given in (None, offered) or not str(given).strip():
+            return offered
         if isinstance(given, bool):
             return "Yes" if given else "No"
         if isinstance(given, list | dict):
             raise InputError(f"Put the answer to `{self.question}` in quotes.")
-        return "" if given is None else str(given).strip()
+        # A block ends in a line break that nobody has typed.
+        return str(given).removesuffix("\n")
 
 
 class Answers(dg.Config):
     answers: list[Answer]
     then_generate_on: list[str] = Field(description="Backbones. With none, nothing is spent.")
+    version: str = Field(
+        default="", description="Of what was filled in. If that has changed, nothing is saved."
+    )
 
 
 @dg.op
@@ -84,12 +94,27 @@ def dialogue(context: dg.OpExecutionContext, config: Answers, study: StudyResour
     """Saves the answers in the problem's file."""
     name, folder = context.partition_key, study.open()
     cells = folder.cells([name], config.then_generate_on) if config.then_generate_on else []
-    save_dialogue(folder.problem_paths[name], _given_turns(folder, name, config.answers))
+    # Configurations from before `version` may hold numbers.
+    for answer in config.answers if config.version else ():
+        if type(answer.your_answer) in (int, float):
+            raise InputError(
+                f"Put the answer to `{answer.question}` in quotes. YAML has read it as the number "
+                f"{answer.your_answer}, which may not be what you typed."
+            )
+    with editing(folder.root):
+        now = Study(folder.root)
+        if config.version not in ("", launchpad_version(now, name)):
+            raise Overtaken(
+                f"The request or the answers of `{name}` have changed since this tab was filled "
+                "in, so nothing was saved. Choose the problem in a new Launchpad tab. What you "
+                "typed is still in the old tab, and in this run's configuration."
+            )
+        save_dialogue(now.problem_paths[name], _given_turns(now, name, config.answers))
     go_on_with(context, cells)
 
 
 def _given_turns(study: Study, name: str, answers: list[Answer]) -> list[Turn]:
-    offered = {turn.question: turn.answer for turn in _offered_turns(study, name)}
+    offered = {turn.question: turn.answer for turn in offered_turns(study, name)}
     if not (offered and answers):
         raise InputError(
             f"There is no answer to save. If `{name}` has no questions yet, launch the job "
@@ -103,26 +128,19 @@ def _given_turns(study: Study, name: str, answers: list[Answer]) -> list[Turn]:
                 f"`{question}` is not one of the questions for `{name}`. If it is left from "
                 "another problem, delete it. A question of your own goes in the problem's file."
             )
-        answer = given.text() or offered[question]
+        answer = given.text(offered[question])
         turns.setdefault(question, Turn(question=question, answer=answer))
     return list(turns.values())
-
-
-def _offered_turns(study: Study, name: str) -> tuple[Turn, ...]:
-    """The saved answers, or else the suggested ones."""
-    if exchange := study.problem(name).exchange:
-        return exchange.turns
-    asked = Results(study).find(name, "clarifying_questions", Questionnaire)
-    return asked.answered().turns if asked else ()
 
 
 @dg.partitioned_config(partitions_def=PROBLEMS)
 def _filled_in(name: str) -> dict[str, Any]:
     study = served_study()
-    turns = _offered_turns(study, name)
+    turns = offered_turns(study, name)
     config = {
-        "answers": [{"question": turn.question, "your_answer": turn.answer} for turn in turns],
+        "answers": [{"question": t.question, "your_answer": t.answer} for t in turns],
         "then_generate_on": list(study.settings.backbones),
+        "version": launchpad_version(study, name),
     }
     return {"ops": {"dialogue": {"config": config}}}
 

@@ -8,7 +8,7 @@ import dagster as dg
 
 from schematize_dagster.assets import shown_schema, shown_scores
 from schematize_dagster.assets.freshness import CHECK, verdict
-from schematize_dagster.assets.metadata import Metadata
+from schematize_dagster.assets.metadata import Metadata, page_metadata
 from schematize_dagster.assets.shown import shown
 from schematize_dagster.errors import InputError
 from schematize_dagster.records import digest
@@ -45,7 +45,8 @@ class Mirror:
         view = DagsterView(self._instance, self._graph, partition_key(owner) if owner else None)
         for name, value, metadata in self._inputs(owner):
             if not view.is_fresh(name) or view.version(name) != digest(value):
-                view.record(name, digest(value), metadata)
+                link = page_metadata(self._results.study, owner, name)
+                view.record(name, digest(value), link | metadata)
         standings = {name: self._results.standing(owner, name) for name in self._assets(owner)}
         for name, standing in standings.items():
             sources = self._sources & self._graph.get(dg.AssetKey(name)).parent_keys

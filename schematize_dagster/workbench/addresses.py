@@ -6,6 +6,7 @@ from urllib.parse import quote, urlencode
 from schematize_dagster.study.cells import Cell, Owner
 
 ROOT = "/study"
+ANSWERS_LAUNCHPAD = "/locations/schematize/jobs/answer_questions/playground"
 # The start of the route of each page that is about one question and one model.
 OF_QUESTION = "/questions/{problem}/{model}"
 # A question's pages, in the order of the work.

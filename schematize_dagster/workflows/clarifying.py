@@ -34,6 +34,19 @@ def dialogue_of(study: Study, name: str) -> Dialogue:
     return Dialogue(problem.request_text, asked.answered().turns if asked else (), False)
 
 
+def offered_turns(study: Study, name: str) -> tuple[Turn, ...]:
+    """For the Launchpad: the saved answers, or else the suggested ones."""
+    if exchange := study.problem(name).exchange:
+        return exchange.turns
+    asked = Results(study).find(name, "clarifying_questions", Questionnaire)
+    return asked.answered().turns if asked else ()
+
+
+def launchpad_version(study: Study, name: str) -> str:
+    """It starts with a letter, or YAML might read it as a number."""
+    return f"v{dialogue_of(study, name).version}"
+
+
 def add_problem(root: Path, name: str, request: str, corpus: str | None) -> str:
     """Gives its name, which by default is the request's first words."""
     name = name.strip() or name_for(request)

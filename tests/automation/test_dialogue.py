@@ -34,12 +34,13 @@ def test_an_added_problem_is_asked_once_and_goes_on_when_answered(deploy):
     assert site.sense() == []
 
     config = launchpad(site)
+    del config["version"]
     assert config["answers"][0] == {"question": "Question 1?", "your_answer": "Suggestion 1."}
     for answer, typed in zip(config["answers"], [False, 2020, None, " ", "Mine."], strict=True):
         answer["your_answer"] = typed
     assert site.run("answer_questions", "drugs", dialogue=config) is None
 
-    saved = [answer["your_answer"] for answer in launchpad(site)["answers"]]
+    saved = [turn.answer for turn in Study(site.root).problem("drugs").dialogue]
     assert saved == ["No", "2020", "Suggestion 3.", "Suggestion 4.", "Mine."]
     assert site.sense() == [("generate", ONE), ("generate", TWO)]
     assert site.sense() == []
@@ -68,12 +69,22 @@ def test_a_faulty_new_problem_writes_and_launches_nothing(deploy, config, messag
         (answering("No.", "oen"), "one"),
         (answering("No.", question="Another problem's?"), "not one of the questions"),
         (answering({"Only": "these"}, "one"), "in quotes"),
+        (answering(6.10) | {"version": "any"}, "read it as the number 6.1,"),
     ],
 )
 def test_faulty_answers_are_not_saved(deploy, config, message):
     site = deploy()
     assert message in str(site.run("answer_questions", "drugs", dialogue=config))
     assert launchpad(site)["answers"] == answering("Yes.")["answers"]
+
+
+def test_a_launch_from_an_outdated_tab_is_refused(deploy):
+    site, typed = deploy(), "  It's 6.10: see #3\n\nZażółć\n"
+    old = launchpad(site)
+    assert site.run("answer_questions", "drugs", dialogue=old | answering(f"{typed}\n")) is None
+    assert "have changed since this tab" in str(site.run("answer_questions", "drugs", dialogue=old))
+    assert site.run("answer_questions", "drugs", dialogue=launchpad(site)) is None
+    assert Study(site.root).problem("drugs").dialogue[0].answer == typed
 
 
 def test_a_cell_launched_too_early_waits_and_has_its_questions_asked(deploy, endpoint):
@@ -87,6 +98,10 @@ def test_a_changed_answer_makes_cells_stale(deploy):
     site = deploy()
     site.sense("watch_folder")
     site.run("generate", ONE)
+    for asset, page in (("pdh_exchange", "clarify"), ("dgr_schema_round_1", "codebook")):
+        event = site.instance.get_latest_materialization_event(dg.AssetKey(asset))
+        link = event.asset_materialization.metadata["workbench"]
+        assert link.url == f"/study/questions/drugs/one/{page}"
     site.run("answer_questions", "drugs", dialogue=answering("Acquittals too."))
     assert cell_state(Study(site.root), ONE) == "stale"
     assert site.sense() == site.sense("watch_folder") == []

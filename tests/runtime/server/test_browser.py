@@ -7,6 +7,8 @@ from tests.support.studies import ONE_ROUND, REQUEST, judgments, make_study
 from tests.support.ui import Ui, browser_page, choose_partition, edit_launchpad
 from tests.support.waiting import eventually
 
+TYPED = "Tylko skazujące, as in O'Neil: see #3 of the act, 6.10"
+
 
 class Hostile(MethodScript):
     def __init__(self, markup):
@@ -57,17 +59,21 @@ def test_from_a_new_problem_to_its_fields(tmp_path, endpoint):
 
         page.goto(f"{ui.url}/assets/clarifying_questions")
         shows_markup_as_text()
-        page.goto(ui.url + page.get_by_role("link", name="/playground").get_attribute("href"))
-        choose_partition(page, "drugs")
+        page.goto(ui.url + page.get_by_role("link", name="/launchpad").get_attribute("href"))
         shows_markup_as_text()
-        edit_launchpad(page, "Suggestion 2.", "Tylko wyroki skazujące.")
+        edit_launchpad(page, "Suggestion 2.", TYPED)
         launch(page, ui, "answer_questions")
         finish(ui, "generate")
+        page.goto(f"{ui.url}/locations/schematize/jobs/answer_questions/playground")
+        page.get_by_text("Add...").or_(page.get_by_text("Add…")).click()
+        choose_partition(page, "drugs")
+        page.get_by_text("as in O''Neil").or_(page.get_by_text("as in O'Neil")).wait_for()
 
         page.goto(f"{ui.url}/assets/revised_schema")
         for drafted in DRAFTED_FIELDS:
             page.get_by_role("cell", name=drafted["name"], exact=True).wait_for()
         shows_markup_as_text()
+        page.get_by_role("link", name="/study/questions/drugs/default/codebook").first.wait_for()
         for asset in ("sampled_documents", "cbr_schema"):
             page.goto(f"{ui.url}/assets/{asset}")
             shows_markup_as_text()
@@ -78,7 +84,7 @@ def test_from_a_new_problem_to_its_fields(tmp_path, endpoint):
 
     assert jobs == ["add_problem", "clarify", "answer_questions", "generate"]
     saved = yaml.safe_load((study / "problems/drugs.yaml").read_text("utf-8"))["dialogue"]
-    assert [turn["answer"] for turn in saved[:2]] == ["Suggestion 1.", "Tylko wyroki skazujące."]
-    assert "Tylko wyroki skazujące." in endpoint.requests[1].text
+    assert [turn["answer"] for turn in saved[:2]] == ["Suggestion 1.", TYPED]
+    assert TYPED in endpoint.requests[1].text
     assert not alerts
     assert [url for url in fetched if not url.startswith((ui.url, "data:", "blob:"))] == []
