@@ -1,4 +1,4 @@
-"""Makes the pictures in ui.md: `python -m docs.screenshots`.
+"""Makes the pictures in ui.md and workbench.md: `python -m docs.screenshots`.
 
 The judgments are the demo's, fictional and model-written. So are the replies scripted here.
 """
@@ -13,7 +13,7 @@ from schematize_dagster.settings import PACKAGE_PATH
 from tests.support.method_script import MethodScript, edit, field
 from tests.support.scripted import ScriptedEndpoint
 from tests.support.studies import ONE_ROUND, backbone, write_yaml
-from tests.support.ui import Ui, browser_page, choose_partition, edit_launchpad
+from tests.support.ui import Ui, browser_page, edit_launchpad
 from tests.support.waiting import eventually
 
 IMAGES = Path(__file__).with_name("images")
@@ -66,11 +66,11 @@ class Deposits(MethodScript):
         return self.reviews.pop() if self.reviews else super().review(request)
 
 
-def shoot(page, name, height):
+def shoot(page, name, height, left=NAVIGATION):
     page.mouse.move(0, 0)
     page.wait_for_timeout(SETTLE_MS)
     path = IMAGES / f"{name}.png"
-    area = {"x": NAVIGATION, "y": 0, "width": WIDTH - NAVIGATION, "height": height}
+    area = {"x": left, "y": 0, "width": WIDTH - left, "height": height}
     page.screenshot(path=path, clip=area)
     Image.open(path).convert("RGB").quantize(COLOURS, Image.MAXCOVERAGE).save(path, optimize=True)
 
@@ -90,26 +90,27 @@ def walk_through(page, ui):
 
     page.goto(f"{ui.url}/assets/clarifying_questions?view=partitions&partition=deposits")
     page.get_by_text("Which years?").wait_for()
-    shoot(page, "questions", 660)
+    shoot(page, "questions", 800)
 
-    page.goto(f"{jobs}/answer_questions/playground")
-    choose_partition(page, "deposits")
+    page.goto(ui.url + page.get_by_role("link", name="/launchpad").get_attribute("href"))
     edit_launchpad(page, "All in the corpus.", "From 2019 on.")
     shoot(page, "answers", 900)
     launch(page, ui, "generate")
 
-    for name, asset, height in (("edits", "cbr_schema", 620), ("schema", "revised_schema", 720)):
+    for name, asset, height in (("edits", "cbr_schema", 660), ("schema", "revised_schema", 830)):
         page.goto(f"{ui.url}/assets/{asset}?view=events")
         page.get_by_text("amount_returned").first.wait_for()
         shoot(page, name, height)
     page.goto(f"{ui.url}/automation")
     page.get_by_text("fill_on_schedule").wait_for()
     shoot(page, "automation", 420)
+    page.goto(f"{ui.url}/study")
+    shoot(page, "workbench-home", 590, left=0)
 
 
 def main():
     with tempfile.TemporaryDirectory() as folder, ScriptedEndpoint(Deposits()) as endpoint:
-        study = Path(folder)
+        study = Path(folder, "my-study")
         shutil.copytree(PACKAGE_PATH / "demo/study/judgments", study / "judgments")
         settings = {
             "backbones": {"scripted": backbone(endpoint)},
