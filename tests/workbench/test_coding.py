@@ -297,4 +297,9 @@ def test_in_a_browser(bench, study):
         page.keyboard.press("Tab")
         page.keyboard.press("2")
         page.get_by_text("Ruled on").wait_for()
+        for button in ("compare", "score"):
+            bench.press(RESULTS, button)
+        page.goto(bench.url + RESULTS)
+        assert "of the values" in page.inner_text("main")
+        assert_presentable(page)
     assert coding(study).gold.rows[name]["age"] == (50,)

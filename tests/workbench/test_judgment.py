@@ -241,6 +241,10 @@ def test_in_a_browser(bench, study):
     with browser_page() as page:
         page.goto(bench.url + REVIEW)
         assert_presentable(page)
+        page.goto(bench.url + at("d.html"))
+        with page.expect_download() as saved:
+            page.get_by_role("link", name="Open the original file").press("Enter")
+        assert saved.value.suggested_filename == "d.html"
         page.goto(bench.url + at())
         page.locator("[data-quote]").first.press("Enter")
         assert page.locator("mark.chosen").all_inner_texts() == ["defendant, aged 19"]
