@@ -63,7 +63,8 @@ def _concerns(owner: Owner | None, problem: str | None) -> bool:
 
 def _of_action(action: Action) -> Activity:
     run_id = action.run_ids[-1] if action.run_ids else None
-    shown = Activity(action.place, action.title, "running", action.owner, action.progress, run_id)
+    text = "Stopping." if action.is_stopped else action.progress
+    shown = Activity(action.place, action.title, "running", action.owner, text, run_id)
     if not action.ended.is_set():
         return shown
     # It may also have been stopped on Dagster's pages.

@@ -23,8 +23,16 @@ _PLACES = {
     "archive": "make the archive on the Findings page",
 }
 _BY_CODING = re.compile("with `schematize (coding-sheet|disputes)`")
-# Blind coding's messages name the command's options, which are inputs on its pages.
+# Messages name settings and a command's options, which are inputs on the pages.
 _PHRASES = {
+    "that holds it in `api_key_env`.": "that holds it on the Models page.",
+    "in `api_key_env` in schematize.yaml": "on the Models page",
+    "Raise `budget_usd` in schematize.yaml": "Raise the budget on the Models page",
+    "`budget_usd` is set": "A budget is set",
+    "its backbone `input_usd_per_million` and `output_usd_per_million` in schematize.yaml": (
+        "its prices on the Models page"
+    ),
+    "run the command again": "try again",
     "To start a new sample and keep this one's file in samples/earlier/, add --afresh.": (
         "To draw otherwise, use “Start a new sample”."
     ),
@@ -46,6 +54,9 @@ _PHRASES = {
     "`schematize coding-sheet` draws a sample, and records it.": "Draw a sample to have one.",
 }
 _COMMAND = re.compile(rf"\b([Rr]un|then) `schematize ({'|'.join(_PLACES)})`")
+# The page names the work that failed, and links to its run.
+_FAILED_RUN = re.compile(r"The run failed: (.*) \(`schematize ui` has the log of \S+\)\.", re.S)
+_COUNTED = re.compile(r"\b(\d[\d,]*) (field|judgment|call|value|file|row)\(s\)")
 # What stands in backticks or quotes, or in a file's name, is the user's own or the study's.
 _WORD = re.compile(
     r"(`+).*?\1|“[^”]*”|\"[^\"]*\"|"
@@ -56,10 +67,14 @@ _WORD = re.compile(
 
 def in_plain_words(message: str) -> str:
     """For our own messages alone, never for what a user, a judgment or a model wrote."""
-    message = _BY_CODING.sub("on the Blind coding page", message)
+    message = _BY_CODING.sub("on the Blind coding page", _FAILED_RUN.sub(r"\1", message))
     for phrase, plain in _PHRASES.items():
         message = message.replace(phrase, plain)
-    return _WORD.sub(_word, _COMMAND.sub(_place, message))
+    return _COUNTED.sub(_counted, _WORD.sub(_word, _COMMAND.sub(_place, message)))
+
+
+def _counted(found: re.Match[str]) -> str:
+    return f"{found[1]} {found[2]}{'' if found[1] == '1' else 's'}"
 
 
 def _place(found: re.Match[str]) -> str:

@@ -109,7 +109,7 @@ def test_a_run_that_no_page_follows_is_shown_and_so_is_its_failure(bench):
     page = bench.get(PAGE)
     assert "Filling the table…" in page.text and "Ctrl-C stops it" in page.text
     instance.report_run_failed(run, "The disk is full.")
-    assert "Filling the table failed. The run failed: The disk is full." in bench.get(PAGE).text
+    assert "Filling the table failed. The disk is full. See the run" in bench.get(PAGE).text
 
 
 @pytest.mark.parametrize(
@@ -161,6 +161,7 @@ def test_a_button_leads_to_no_other_site(bench):
         ("The backbone `schema` has no Schema.", "The model `schema` has no Codebook."),
         ("results/schema.json lacks 2 documents.", "results/schema.json lacks 2 judgments."),
         ("Run `schematize extract`.", "Fill the table on the Table page."),
+        ("Reading 1 field(s) from 1,001 document(s)", "Reading 1 field from 1,001 judgments"),
         ('It says "a document".', 'It says "a document".'),
     ],
 )

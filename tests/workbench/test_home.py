@@ -109,6 +109,31 @@ def test_asking_again_shows_why_it_failed(answered, endpoint):
 
 
 @pytest.mark.parametrize(
+    ("settings", "model", "cure"),
+    [
+        ({}, {}, "Name the variable that holds it on the Models page."),
+        ({}, {"api_key_env": "NO_SUCH_KEY"}, "name another variable on the Models page."),
+        ({"budget_usd": 1}, {}, "Give its prices on the Models page"),
+        (
+            {"budget_usd": 0.01},
+            {"input_usd_per_million": 1000, "output_usd_per_million": 1000},
+            "Raise the budget on the Models page, and try again.",
+        ),
+    ],
+)
+def test_a_failed_draft_names_its_cure_and_calls_no_saved_answer_unsaved(
+    answered, endpoint, settings, model, cure
+):
+    study, bench = answered
+    endpoint.script = lambda _: Reply("No such key", status=401)
+    backbones = {"default": backbone(endpoint, **model)}
+    update_yaml(study / "schematize.yaml", backbones=backbones, **settings)
+    page = bench.press(CLARIFY, "draft", answer=TYPED[:2])
+    assert cure in page.text and cure in bench.get(CLARIFY).text
+    assert answers(study) == TYPED[:2] and "not saved" not in page.text
+
+
+@pytest.mark.parametrize(
     ("name", "cause"), [("../up", "can't be a name"), ("drugs", "already a question named")]
 )
 def test_a_question_with_a_bad_name_comes_back(answered, name, cause):

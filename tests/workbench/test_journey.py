@@ -2,6 +2,8 @@
 
 import csv
 import io
+import re
+import threading
 import zipfile
 
 from schematize_dagster.study.folder import Study
@@ -9,6 +11,7 @@ from tests.support.method_script import field
 from tests.support.reading_script import ReadingScript
 from tests.support.studies import REQUEST, judgments, schematize
 from tests.support.ui import Ui, browser_page
+from tests.support.waiting import PATIENCE_S
 
 ANSWERS = {
     "Question 1?": 'It\'s "any" drug: see #3 of the act',
@@ -18,6 +21,19 @@ ANSWERS = {
 FIELDS = [field("age", "integer"), field("months", "float")]
 # Of the ages 19 to 26, as the model read them: a correction mends only the table.
 MEAN_AGE = "22.5"
+
+
+class HeldScript(ReadingScript):
+    """Keeps the last judgment waiting, so that there is a run to watch and to stop."""
+
+    def __init__(self):
+        super().__init__()
+        self.fields, self.may_finish = FIELDS, threading.Event()
+
+    def values(self, request):
+        if "Case 8." in request.text:
+            self.may_finish.wait(PATIENCE_S)
+        return super().values(request)
 
 
 def follow(page, link):
@@ -39,6 +55,9 @@ def set_up(page, endpoint, folder):
     follow(page, "Add a model")
     page.get_by_label("Provider and model").fill("openai/scripted")
     page.get_by_label("Address of your own server").fill(endpoint.url)
+    page.get_by_text("Prices, if").click()
+    for label in ("tokens read", "tokens written"):
+        page.get_by_label(label).fill("10")
     press(page, "Add the model")
     follow(page, "Next: add the judgments")
     page.get_by_label("Folder or file").fill(str(folder))
@@ -59,8 +78,17 @@ def draft_the_codebook(page):
     see(page, "Drafting the codebook: done")
 
 
+def start_and_stop(page, script):
+    follow(page, "Next: fill the table")
+    press(page, "Fill the table")
+    see(page, "1 of 8 judgments")
+    see(page, re.compile(r"This question has cost \$0\.\d*[1-9]"))
+    press(page, "Stop")
+    see(page, "Filling the table: stopped")
+    script.may_finish.set()
+
+
 def fill_the_table(page):
-    follow(page, "Table")
     page.get_by_role("button", name="Fill the table").dblclick()
     see(page, "Filling the table: done")
 
@@ -81,6 +109,7 @@ def analyze(page):
     follow(page, "Build an analysis")
     page.get_by_label("Outcome").select_option("age")
     press(page, "Save and work it out")
+    see(page, "corrected in the table do not change a finding")
     see(page, MEAN_AGE)
 
 
@@ -92,8 +121,7 @@ def download_the_archive(page, path):
 
 
 def test_from_an_empty_folder_to_an_archive_that_outlasts_a_restart(tmp_path, endpoint):
-    endpoint.script = ReadingScript()
-    endpoint.script.fields = FIELDS
+    endpoint.script = HeldScript()
     (study := tmp_path / "study").mkdir()
     (folder := tmp_path / "cases").mkdir()
     for judgment in judgments():
@@ -106,6 +134,7 @@ def test_from_an_empty_folder_to_an_archive_that_outlasts_a_restart(tmp_path, en
             page.goto(f"{ui.url}/study")
             set_up(page, endpoint, folder)
             draft_the_codebook(page)
+            start_and_stop(page, endpoint.script)
             fill_the_table(page)
             correct_an_age(page)
             analyze(page)
@@ -113,7 +142,7 @@ def test_from_an_empty_folder_to_an_archive_that_outlasts_a_restart(tmp_path, en
             press(page, "Make the archive")
             see(page, "The archive is ready")
             archive = download_the_archive(page, tmp_path / "first.zip")
-            assert len(ui.runs("extract")) == 1
+            assert [run["status"] for run in ui.runs("extract")] == ["CANCELED", "SUCCESS"]
 
         calls = len(endpoint.requests)
         with Ui(study) as ui:

@@ -48,6 +48,7 @@ def test_estimate_pilot_and_run(tmp_path, service):
         page = bench.press(page, "fill")
         assert column(page, "age") == [f"{age} ✓Quote found" for age in range(19, 27)]
         assert len(service.requests) == 8 and "pilot on" not in page.text
+        assert not page.tree.xpath("//thead//a[.='id']"), "it would repeat the first column"
 
 
 def test_a_batch_is_left_open_and_can_be_cancelled(tmp_path, service):

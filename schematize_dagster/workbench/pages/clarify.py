@@ -90,7 +90,8 @@ def _ask(page: Page) -> Response:
 
 def _draft(page: Page) -> Response:
     _store(page, page.form.getlist("answer"))
-    return start_draft(page)
+    # Without the form, which a failure would give back as if it were not saved.
+    return start_draft(Page(page.desk, page.request))
 
 
 SCREENS = [Screen(f"{OF_QUESTION}/clarify", _show, {"save": _save, "ask": _ask, "draft": _draft})]

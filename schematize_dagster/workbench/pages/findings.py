@@ -11,6 +11,7 @@ from schematize_dagster.errors import Overtaken
 from schematize_dagster.reports.findings_section import current_findings, key_to_methods
 from schematize_dagster.results.archived import ARCHIVE, ZIP_FILE, ArchiveSummary
 from schematize_dagster.results.stamps import TABLE
+from schematize_dagster.study.corrections import Corrections
 from schematize_dagster.study.gold import has_gold
 from schematize_dagster.workbench.addresses import OF_QUESTION
 from schematize_dagster.workbench.page import Page
@@ -52,6 +53,7 @@ def _findings(page: Page) -> Response:
         shown=shown,
         key=key_to_methods(),
         is_coded=has_gold(study, cell.problem),
+        has_corrections=Corrections(study, cell.problem).path.exists(),
     )
 
 

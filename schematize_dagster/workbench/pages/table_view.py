@@ -167,7 +167,11 @@ class View:
         """All fields, after the metadata that best tells one judgment from another."""
         grid = self.grid
         wanted = [*title_columns(grid)[:1], "court", "corpus_court", "date", "corpus_date"]
-        others = [name for name in grid.metadata if name not in ("folder", "format")]
+        others = [
+            name
+            for name in grid.metadata
+            if name not in ("folder", "format") and not grid.cells[name].equals(grid.ids)
+        ]
         first = [name for name in dict.fromkeys([*wanted, *others]) if name in others]
         rest = [name for name in grid.columns if name not in grid.metadata]
         return [grid.columns[name] for name in (*first[:SHOWN_METADATA], *rest)]
