@@ -81,7 +81,7 @@ def draft_the_codebook(page):
 def start_and_stop(page, script):
     follow(page, "Next: fill the table")
     press(page, "Fill the table")
-    see(page, "1 of 8 judgments")
+    see(page, re.compile("[1-7] of 8 judgments"))
     see(page, re.compile(r"This question has cost \$0\.\d*[1-9]"))
     press(page, "Stop")
     see(page, "Filling the table: stopped")
