@@ -83,5 +83,5 @@ def test_the_first_study_runs_from_top_to_bottom(tmp_path, monkeypatch, endpoint
         elif program == "schematize":
             no_terminal = ["--accept-suggestions"] if arguments == ["run"] else []
             ending = schematize(*arguments, *no_terminal)
-            assert ending.code == 0, ending.stderr
+            assert ending.code == 0, ending.stdout + ending.stderr
     assert len(list(Path("results").glob("*/default/table.xlsx"))) == 1

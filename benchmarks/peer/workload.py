@@ -18,6 +18,7 @@ DOCUMENT_CHARACTERS = 32_000
 QUOTE_CHARACTERS = 100
 FINDINGS = 5
 QUESTIONS_PER_EXPERT = 25
+HELD_BACK_PER_EXPERT = 20
 BASE_DELAY_S = 0.5
 TOKENS_PER_SECOND = 200
 
@@ -71,16 +72,26 @@ class OurReplies(MethodScript):
         return {"questions": [{"question": q, "suggested_answer": a} for q, a in pairs]}
 
     def brief(self, request: Request) -> dict:
-        asked = (f"Czy {each['description'][:70]}?" for each in cycle(self.work.fields))
         return {
             "problem": f"{self.work.problem} ({mark(request)})",
             "unit_of_analysis": "orzeczenie",
             "queries": ["naruszenie dóbr osobistych", "zadośćuczynienie art. 448", "przeprosiny"],
-            "experts": [
-                {"expert": name, "questions": list(islice(asked, QUESTIONS_PER_EXPERT))}
-                for name in ("adwokat", "sędzia", "badacz")
-            ],
+            "experts": self._experts(QUESTIONS_PER_EXPERT),
         }
+
+    def outlooks(self, request: Request) -> dict:
+        return {"experts": self._experts(HELD_BACK_PER_EXPERT)}
+
+    def _experts(self, count: int) -> list[dict]:
+        asked = (f"Czy {each['description'][:70]}?" for each in cycle(self.work.fields))
+        return [
+            {"expert": name, "questions": list(islice(asked, count))}
+            for name in ("adwokat", "sędzia", "badacz")
+        ]
+
+    def shortlist(self, request: Request) -> dict:
+        judged = super().shortlist(request)["documents"]
+        return {"documents": [each | {"year": 2014, "court": "Sąd Okręgowy"} for each in judged]}
 
     def draft(self, request: Request) -> dict:
         return {"groups": [], "fields": [_ours(each) for each in self.work.fields]}
@@ -88,7 +99,12 @@ class OurReplies(MethodScript):
     def review(self, request: Request) -> dict:
         mended = zip(self.work.mended_fields(request), self.work.findings, strict=True)
         edits = [edit("change", [each["name"]], [_ours(each)], why) for each, why in mended]
-        return {"findings": self.work.findings, "edits": edits}
+        asked = {
+            "unanswerable": [1, 2, 3, 4, 5],
+            "look_for": ["przeprosiny", "opinia biegłego"] * 3,
+        }
+        remarks = {key: asked[key] for key in asked if key in request.shape["properties"]}
+        return {"findings": self.work.findings, "edits": edits} | remarks
 
     def trial_values(self, request: Request) -> dict:
         document = request.text.rpartition("<document>")[2].split()

@@ -36,6 +36,7 @@ _SHOWN: dict[str, Callable[[Any], Metadata]] = {
     "cbr_schema": shown_schema.reviewed,
     "final_schema": shown_schema.final,
     "revised_schema": shown_schema.revised,
+    "schema_fit": shown_schema.fit,
     "expert_agreement": shown_scores.agreement,
     "coverage_scores": shown_scores.coverage,
     "extraction_table": shown_scores.extraction,
@@ -49,6 +50,7 @@ _SHOWN: dict[str, Callable[[Any], Metadata]] = {
 }
 _LINKED = {
     "revised_schema": ("schema.json",),
+    "schema_fit": ("report.html",),
     "coverage_scores": ("report.html",),
     "extraction_table": ("table.xlsx", "table.csv", "analysis.csv", "evidence.csv", "report.html"),
     "pilot_table": ("pilot/report.html", "pilot/table.xlsx"),

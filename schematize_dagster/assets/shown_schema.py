@@ -6,6 +6,7 @@ from schematize_dagster.assets.metadata import Metadata, ShownRow, table
 from schematize_dagster.exports.rules import in_one_line
 from schematize_dagster.method.brief import Brief
 from schematize_dagster.method.design import Design, Round
+from schematize_dagster.method.fit import Fit
 from schematize_dagster.method.pdh import Exchange, Questionnaire
 from schematize_dagster.method.sampling import Sample
 from schematize_dagster.schema.model import Schema
@@ -39,7 +40,9 @@ def sample(drawn: Sample) -> Metadata:
         {"id": one.id, "characters": len(one.text), "opening": one.text[:OPENING_CHARACTERS]}
         for one in drawn.documents
     )
-    return {"document_count": len(drawn.documents), "documents": documents}
+    shown = {"document_count": len(drawn.documents), "documents": documents}
+    judged = (verdict.model_dump(exclude={"call"}) for verdict in drawn.verdicts)
+    return shown | {"shortlist": table(judged)} if drawn.verdicts else shown
 
 
 def draft(design: Design) -> Metadata:
@@ -48,7 +51,12 @@ def draft(design: Design) -> Metadata:
 
 def reviewed(design: Design) -> Metadata:
     rounds = design.rounds_of("cbr")
-    return {"rounds": len(rounds)} | _rounds(rounds) | _schema(design.current)
+    gaps: Iterable[ShownRow] = (
+        {"round": each.number, "question": asked} for each in rounds for asked in each.unanswerable
+    )
+    held_back = {"held_back_questions": len(design.held_back), "unanswerable": table(gaps)}
+    shown = {"rounds": len(rounds)} | _rounds(rounds) | _schema(design.current)
+    return shown | held_back if design.held_back else shown
 
 
 def tried(design: Design, number: int) -> Metadata:
@@ -59,6 +67,16 @@ def tried(design: Design, number: int) -> Metadata:
 
 def final(design: Design) -> Metadata:
     return _schema(design.current) | {"warnings": table({"warning": w} for w in design.warnings)}
+
+
+def fit(found: Fit) -> Metadata:
+    rows = (dict(zip(("measure", "draft", "final"), row, strict=True)) for row in found.rows)
+    misfits = (
+        {"document": document, "misfit": misfit}
+        for document, listed in found.final.misfits.items()
+        for misfit in listed
+    )
+    return {"fit": table(rows), "misfits_of_the_final_schema": table(misfits)}
 
 
 def revised(schema: Revised) -> Metadata:

@@ -26,6 +26,7 @@ with long_lived():
     from schematize_dagster.cli.evaluate import evaluate
     from schematize_dagster.cli.expert_sheet import expert_sheet
     from schematize_dagster.cli.extract import extract
+    from schematize_dagster.cli.fit import fit
     from schematize_dagster.cli.init import init
     from schematize_dagster.cli.output import note, say
     from schematize_dagster.cli.reliability import reliability
@@ -61,6 +62,7 @@ for command in (
     status,
     revise,
     codebook,
+    fit,
     evaluate,
     expert_sheet,
     extract,

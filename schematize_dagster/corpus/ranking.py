@@ -17,6 +17,7 @@ MAX_DEPTH = 10_000
 VARIETY_WEIGHT = 1.5
 CHANCE_WEIGHT = 0.2
 RANK_AT_HALF_RELEVANCE = 15
+TRAIT_LIKENESS = 0.15
 
 
 def fuse(rankings: Iterable[Sequence[KeyT]]) -> list[tuple[KeyT, float]]:
@@ -43,9 +44,17 @@ def search_until_enough(
 
 
 def fused_search(
-    retriever: Retriever, queries: Sequence[str], top: int, filters: Filters | None = None
+    retriever: Retriever,
+    queries: Sequence[str],
+    top: int,
+    filters: Filters | None = None,
+    *,
+    leaders: bool = False,
 ) -> list[Hit]:
-    """One ranking for all the queries, in which a text stands once, whatever its ids."""
+    """One ranking for all the queries, in which a text stands once, whatever its ids.
+
+    With `leaders`, each query's best hit comes first, so that no query's angle is lost.
+    """
     found: dict[str, Document] = {}
     rankings = []
     for query in dict.fromkeys(query.strip() for query in queries if query.strip()):
@@ -53,7 +62,9 @@ def fused_search(
         hits = retriever.search(query, max(2 * top, 20), filters)
         found.update((hit.document.id, hit.document) for hit in hits)
         rankings.append([hit.document.id for hit in hits])
-    fused = (Hit(found[document_id], score) for document_id, score in fuse(rankings))
+    first = {ranking[0] for ranking in rankings if ranking and leaders}
+    ranked = sorted(fuse(rankings), key=lambda pair: pair[0] not in first)
+    fused = (Hit(found[document_id], score) for document_id, score in ranked)
     return list(islice(_without_duplicates(fused), top))
 
 
@@ -71,15 +82,21 @@ def _overlap(first: set[str], second: set[str]) -> float:
     return shared / max(1, len(first) + len(second) - shared)
 
 
-def varied_sample(hits: Sequence[Hit], seed: int | str) -> list[Document]:
+def varied_sample(
+    hits: Sequence[Hit],
+    seed: int | str,
+    traits: Callable[[Document], Sequence[object]] | None = None,
+) -> list[Document]:
     """All the hits, ordered so that any number taken from the front are relevant and unalike.
 
-    This is maximal marginal relevance, with a little seeded chance added to each rank.
+    This is maximal marginal relevance, with a little seeded chance added to each rank. `traits`
+    gives what else should vary, such as the year and the court.
     """
     chance = random.Random(seed)
     merit = [1 / (1 + rank / RANK_AT_HALF_RELEVANCE) for rank in range(len(hits))]
     merit = [relevance + CHANCE_WEIGHT * chance.random() for relevance in merit]
     vocabularies = [set(hit.document.text.lower().split()) for hit in hits]
+    given = [traits(hit.document) if traits else () for hit in hits]
     likeness = dict.fromkeys(range(len(hits)), 0.0)
     order = []
     while likeness:
@@ -87,5 +104,7 @@ def varied_sample(hits: Sequence[Hit], seed: int | str) -> list[Document]:
         order.append(hits[best].document)
         del likeness[best]
         for place, known in likeness.items():
-            likeness[place] = max(known, _overlap(vocabularies[best], vocabularies[place]))
+            shared = sum(bool(a) and a == b for a, b in zip(given[best], given[place], strict=True))
+            alike = _overlap(vocabularies[best], vocabularies[place]) + TRAIT_LIKENESS * shared
+            likeness[place] = max(known, alike)
     return order

@@ -9,7 +9,13 @@ from pydantic import BaseModel
 from schematize_dagster.errors import PromptTooLong
 from schematize_dagster.extraction.parts import choose_passages, excerpt, split_into_parts
 from schematize_dagster.extraction.replies import reply_type
-from schematize_dagster.extraction.units import Unit, Units, answers, in_batches
+from schematize_dagster.extraction.units import (
+    ANSWERS_PER_ASSESSMENT,
+    Unit,
+    Units,
+    answers,
+    in_batches,
+)
 from schematize_dagster.extraction.values import ReadAs, Span
 from schematize_dagster.llm.model import Message, Model
 from schematize_dagster.llm.profile import Profile
@@ -17,7 +23,6 @@ from schematize_dagster.prompts.library import Prompts
 from schematize_dagster.schema.model import with_instructions
 
 PROMPT = "extract"
-TRIAL_CHARACTERS = 32_000
 # A field's name, a short quote and a value: what an answer takes as a rule, and at most.
 USUAL_TOKENS_PER_FIELD = 40
 GENEROUS_TOKENS_PER_FIELD = 90
@@ -26,6 +31,7 @@ USUAL_REPEATS = 3
 REMARK_TOKENS = 300
 # A prompt's fields must leave the document this share of the context, or they are split.
 DOCUMENT_SHARE = 1 / 4
+AMPLE_DOCUMENT_TOKENS = 4000
 MIN_DOCUMENT_TOKENS = 100
 
 
@@ -55,6 +61,9 @@ class Planner:
 
     def batches(self, units: Sequence[Unit], topic: str | None = None) -> Iterator[Units]:
         limits, most = self.model.limits, self.model.profile.fields_per_call
+        if topic is not None and sum(len(unit.fields) for unit in units) <= most:
+            # A trial that saw half of the fields would report the other half as missing.
+            most *= ANSWERS_PER_ASSESSMENT
         for batch in in_batches(units, min(most, limits.output_tokens // USUAL_TOKENS_PER_FIELD)):
             yield from self._fitting(batch, topic)
 
@@ -67,12 +76,13 @@ class Planner:
     def trial(self, text: str, batch: Units, topic: str, queries: Sequence[str]) -> Call:
         """One call, however long the text, which asks for remarks too."""
         room = self._usable_room(batch, topic)
-        spans = choose_passages(text, queries, TRIAL_CHARACTERS, room, self.model.count_tokens)
+        most = self.model.profile.trial_characters or len(text)
+        spans = choose_passages(text, queries, most, room, self.model.count_tokens)
         read_as: ReadAs = "whole" if spans == [(0, len(text))] else "passages"
         return self._call(text, spans, batch, topic, read_as)
 
     def _fitting(self, batch: Units, topic: str | None) -> Iterator[Units]:
-        needed = min(self.model.limits.context_tokens * DOCUMENT_SHARE, TRIAL_CHARACTERS / 8)
+        needed = min(self.model.limits.context_tokens * DOCUMENT_SHARE, AMPLE_DOCUMENT_TOKENS)
         if len(batch) == 1 or self._room(batch, topic) >= needed:
             yield batch
         else:

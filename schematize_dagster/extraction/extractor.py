@@ -84,7 +84,12 @@ class Extractor:
         return _reading(document, units, answers, error, source).model_copy(update={"error": error})
 
     def trial(
-        self, document: Document, schema: Schema, topic: str, queries: Sequence[str]
+        self,
+        document: Document,
+        schema: Schema,
+        topic: str,
+        queries: Sequence[str],
+        stage: str = "trial",
     ) -> Trial:
         """A reading that also says whether the document is on the topic, and what did not fit."""
         units, source = units_of(schema), Source(document.text, document.marks)
@@ -92,7 +97,7 @@ class Extractor:
         remarks: list[TrialValues] = []
         for batch in self._planner.batches(units, topic):
             call = self._planner.trial(document.text, batch, topic, queries)
-            remarks.append(cast(TrialValues, self._ask(call, "trial")))
+            remarks.append(cast(TrialValues, self._ask(call, stage)))
             answers |= self._settle(batch, source, [(call, remarks[-1])])
         verdict = next((remark for remark in remarks if remark.relevant), remarks[0])
         misfits = (misfit.strip() for remark in remarks for misfit in remark.misfits)

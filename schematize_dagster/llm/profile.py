@@ -16,6 +16,7 @@ class Profile:
     clarifying_questions: tuple[int, int] = (5, 9)
     queries: tuple[int, int] = (3, 6)
     questions_per_expert: tuple[int, int] = (15, 35)
+    held_back_per_expert: tuple[int, int] = (15, 22)
     guided_brief: bool = False
     least_fields: int = 1
     # Whether a drafted field may have `when_silent`, `basis`, a range and definitions.
@@ -25,6 +26,12 @@ class Profile:
     findings: int = 12
     edits: int = 20
     fields_per_edit: int = 6
+    rewordings: int = 6
+    # Choosing documents for DGR: how many one call judges, and the words to find the next by.
+    shortlist: int = 14
+    phrases: int = 8
+    # The most of a document that a trial reads, where its context would take more.
+    trial_characters: int | None = None
     # The ScheMatiQ baseline: passages from each document, and columns from each batch.
     passages: int = 15
     new_columns: int | None = None
@@ -52,6 +59,7 @@ SMALL = Profile(
     clarifying_questions=(5, 5), queries=(2, 2), questions_per_expert=(3, 3), guided_brief=True,
     least_fields=9, rich_fields=False,
     categories=5, groups=0, findings=1, edits=1, fields_per_edit=1,
+    shortlist=0, trial_characters=32_000,
     passages=1, new_columns=4,
     fields_per_call=6, items=4, records=3, misfits=2,
     doubts=0, supporting_quotes=1, partial_dates=False,

@@ -4,7 +4,8 @@ from typing import Literal
 
 from schematize_dagster.extraction.values import Trial
 from schematize_dagster.method.brief import Brief
-from schematize_dagster.records import Record
+from schematize_dagster.method.trials import stated_in
+from schematize_dagster.records import Record, added_later
 from schematize_dagster.schema.edits import Change
 from schematize_dagster.schema.model import Schema
 
@@ -18,6 +19,11 @@ class Round(Record):
     changes: tuple[Change, ...] = ()
     trials: tuple[Trial, ...] = ()
     result: Schema
+    # The held-back questions that it tried the schema on, and those that it found no answer to.
+    questions: tuple[str, ...] = added_later(())
+    unanswerable: tuple[str, ...] = added_later(())
+    # Words by which the next round's documents are chosen.
+    look_for: tuple[str, ...] = added_later(())
 
     @property
     def title(self) -> str:
@@ -39,6 +45,8 @@ class Design(Record):
     draft: Schema
     rounds: tuple[Round, ...] = ()
     warnings: tuple[str, ...] = ()
+    # Imagined experts' questions, which the drafter has not seen.
+    held_back: tuple[str, ...] = added_later(())
 
     @property
     def current(self) -> Schema:
@@ -56,6 +64,17 @@ class Design(Record):
     @property
     def trials(self) -> list[Trial]:
         return [trial for round_ in self.rounds for trial in round_.trials]
+
+    @property
+    def unexercised(self) -> list[str]:
+        """The fields to which no trial gave a value, under this name or an earlier one."""
+        filled: set[str] = set()
+        for round_ in self.rounds:
+            filled |= {v.field for t in round_.trials if t.relevant for v in stated_in(t)}
+            for edit in (change.edit for change in round_.changes if not change.dropped):
+                if edit.action == "rename" and edit.targets[0] in filled:
+                    filled.add(edit.fields[0].name)
+        return [name for name in self.current.names if name not in filled]
 
     @property
     def fields_lost(self) -> int:

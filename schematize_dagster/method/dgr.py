@@ -7,13 +7,13 @@ from schematize_dagster.extraction.values import Reading, Trial
 from schematize_dagster.llm.model import Model
 from schematize_dagster.method.design import Design, Round
 from schematize_dagster.method.review import review
-from schematize_dagster.method.sampling import SPARE_ROUNDS, Sample
+from schematize_dagster.method.sampling import Sample
 from schematize_dagster.method.settings import MethodSettings
 from schematize_dagster.parallel import map_in_threads
 from schematize_dagster.prompts.library import Prompts
 
 UNGROUNDED = (
-    "Every document tried was off the topic, so the schema is not grounded in the corpus. "
+    "Every document found was off the topic, so the schema is not grounded in the corpus. "
     "Check that the corpus holds documents on this problem."
 )
 REFUSED = "The provider refused to read it."
@@ -31,16 +31,20 @@ def run_dgr_round(
     if not wants_dgr_round(method, design, sample):
         return design
     trials = _try_fresh_documents(model, prompts, method, design, sample)
+    number = len(design.rounds_of("dgr")) + 1
     if any(trial.relevant for trial in trials):
+        is_last = number == method.dgr_rounds[1]
+        is_last |= len(design.trials) + len(trials) == len(sample.documents)
         try:
-            return review(model, prompts, design, "dgr", method.max_fields, trials)
+            return review(
+                model, prompts, design, "dgr", method.max_fields, is_last=is_last, trials=trials
+            )
         except Refused as refusal:
             # The review quotes these documents. The next round has others.
             trials = [
                 _refused(trial.reading.document_id, refusal) if trial.relevant else trial
                 for trial in trials
             ]
-    number = len(design.rounds_of("dgr")) + 1
     return design.after(
         Round(stage="dgr", number=number, trials=tuple(trials), result=design.current)
     )
@@ -66,11 +70,12 @@ def finish_dgr(
         )
         if is_all:
             return design
-    if rounds and not any(round_.is_grounded for round_ in rounds):
+    if (rounds or sample.verdicts) and not any(round_.is_grounded for round_ in rounds):
         return design.warning(UNGROUNDED)
     if len(rounds) < method.dgr_rounds[0]:
         return design.warning(
-            f"The search found only {len(sample.documents)} document(s), so DGR stopped after "
+            f"The search found only {len(sample.documents)} document(s)"
+            f"{' on the topic' if sample.verdicts else ''}, so DGR stopped after "
             f"{len(rounds)} of at least {method.dgr_rounds[0]} rounds."
         )
     return design
@@ -87,13 +92,15 @@ def _try_fresh_documents(
         except Refused as refusal:
             return _refused(document.id, refusal)
 
-    allowed = (len(design.rounds_of("dgr")) + 1 + SPARE_ROUNDS) * wanted
+    allowed = (len(design.rounds_of("dgr")) + 1 + sample.spare_rounds) * wanted
+    look_for = next((each.look_for for each in reversed(design.rounds) if each.look_for), ())
     trials: list[Trial] = []
     while True:
         tried = [*design.trials, *trials]
         # A refused document uses up none of the spares.
-        fresh = sample.documents[len(tried) : allowed + sum(t.reading.is_refused for t in tried)]
-        if not (batch := fresh[: wanted - sum(trial.relevant for trial in trials)]):
+        left = allowed - sum(not trial.reading.is_refused for trial in tried)
+        count = max(0, min(left, wanted - sum(trial.relevant for trial in trials)))
+        if not (batch := sample.choose(count, [t.reading.document_id for t in tried], look_for)):
             return trials
         trials += map_in_threads(try_on, batch, model.limits.concurrency)
 

@@ -26,7 +26,7 @@ def design_schema(
     if not method.pdh:
         exchange = Exchange(request=exchange.request)
     brief = write_brief(model, prompts, method, exchange)
-    sample = sample_documents(method, brief, open_retriever, filters)
+    sample = sample_documents(model, prompts, method, brief, open_retriever, filters)
     design = write_draft(model, prompts, method, brief, open_retriever, filters)
     design = refine_by_criteria(model, prompts, method, design)
     return finish_dgr(model, prompts, method, design, sample)

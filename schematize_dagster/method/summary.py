@@ -13,6 +13,8 @@ def summarize(design: Design) -> str:
         f"{len(design.current.fields)}.",
         *(f"Warning: {warning}" for warning in design.warnings),
     ]
+    if design.trials and design.unexercised:
+        lines.append(f"No trial exercised: {', '.join(design.unexercised)}.")
     for round_ in design.rounds:
         lines += ["", f"{round_.title}: {len(round_.result.fields)} fields", *_events(round_)]
     return "\n".join(lines) + "\n"

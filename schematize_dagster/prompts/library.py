@@ -101,6 +101,9 @@ class Prompts:
             raise InputError(f"prompts/{name}.yaml can't be filled: {error}.") from None
         return [{"role": "system", "content": system}, {"role": "user", "content": user}]
 
+    def uses(self, name: str, profile: Profile, variable: str) -> bool:
+        return variable in _variables_of(self._sources(name, profile.small_prompts))
+
     def identity(self, *names: str) -> str:
         """Changes with the study's own prompts, its domain and its language, and nothing bundled.
 
@@ -210,6 +213,9 @@ def read_entries(path: Path, entry_type: Any) -> dict[str, Any]:
 def _variables(sources: Iterable[str]) -> set[str]:
     parsed = (SandboxedEnvironment().parse(source) for source in sources)
     return {name for tree in parsed for name in jinja2.meta.find_undeclared_variables(tree)}
+
+
+_variables_of = lru_cache(maxsize=128)(_variables)
 
 
 def _read_override(path: Path) -> Prompt:

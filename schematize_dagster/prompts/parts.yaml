@@ -38,16 +38,17 @@ edit_rules: |+
   How to write an edit. Give its reason in a few words, in {{ language }}. targets are names of
   existing fields, and fields are the whole definitions that take their place:
   - add: no targets, one field;
-  - change: one target, one field of the same name; an empty description, when_silent or range
-    keeps the old one, as does the basis "keep", and "-" clears when_silent or range. Old definitions
-    stay unless given anew. With a new type, give when_silent anew or clear it;
+  - change: one target, one field of the same name. The old categories and definitions stay, so list
+    only new ones. To reword a category, give its old and new wording under reworded. An empty
+    description, when_silent or range keeps the old one, as does the basis "keep", and "-" clears
+    when_silent or range. With a new type, give when_silent anew or clear it;
   - rename: one target, one field with the new name;
   - split: one target, several fields.
   Edits are applied in order. Leave out every field that stays as it is. Leave instructions empty
   to keep the schema's; to change them give their whole new text, or "-" for none.
 
 removal_rules: |+
-  A change replaces the field's categories, so give all that it should have. There are two more edits:
+  A category that is reworded as "-" is taken away. There are two more edits:
   - merge: several targets, one field;
   - remove: one target, no fields.
 

@@ -12,6 +12,7 @@ from schematize_dagster.exports.summary import TableSummary
 from schematize_dagster.llm.client import model_name
 from schematize_dagster.llm.totals import Totals
 from schematize_dagster.method.design import Design
+from schematize_dagster.method.fit import Fit
 from schematize_dagster.reports.extraction_section import extraction_section
 from schematize_dagster.reports.files_section import files_section
 from schematize_dagster.reports.findings_section import findings_section
@@ -55,6 +56,7 @@ def cell_report(study: Study, cell: Cell) -> str:
     sections = []
     for section in (
         _coverage_section,
+        _fit_section,
         extraction_section,
         reliability_section,
         _review_section,
@@ -105,6 +107,14 @@ def _coverage_section(
         agreement=results.if_fresh(cell.problem, "expert_agreement", AgreementResult),
         is_revised=results.study.revisions_path(cell).exists(),
     )
+
+
+def _fit_section(results: Results, cell: Cell, _: dict[str, str | None]) -> Markup | None:
+    standing = results.standing(cell, "schema_fit")
+    if standing.state == "missing" or not uses_generated_schema(results.study, cell):
+        return None
+    fit = results.if_fresh(cell, "schema_fit", Fit)
+    return render("fit.html", fit=fit, said=standing.remark("measure of fit"))
 
 
 def _review_section(results: Results, cell: Cell, _: dict[str, str | None]) -> Markup | None:

@@ -28,6 +28,7 @@ _PURPOSES = {
     "codebook.*": "The codebook",
     "accuracy.*": "The table's accuracy against people's coding",
     "coverage.*": "Which of the experts' questions the schema covers",
+    "fit.json": "How the draft and the final schema fit unseen documents",
     "schema.*": "The generated schema",
     "tun*": "The tuning of the descriptions",
     "extraction.json": "The model, the settings and the schema that made the table",

@@ -17,6 +17,7 @@ SOURCES = [
     for name, what in {
         "schema_inputs": "The request, the answers, the model, the method, the prompts, the corpus",
         "revision_inputs": "Your revisions, and all that the method's schema is made from",
+        "fit_inputs": "The corpus, the model, and the schema's own inputs",
         "coverage_inputs": "The experts' questions, the judge, and the schema's own inputs",
         "agreement_inputs": "The experts' questions and the judge",
         "table_inputs": "The schema in use, the model, the chosen documents and the corrections",

@@ -69,7 +69,9 @@ def of_brief(study: Study, cell: Cell, _: Options) -> Inputs:
 def of_sample(study: Study, cell: Cell, _: Options) -> Inputs:
     method = study.method(cell)
     corpus = _corpus(study, cell) if method.uses_dgr else {}
-    return corpus | _method(method, "dgr_rounds", "documents_per_round")
+    own = study.prompts(cell.problem).own_templates.get("shortlist") if method.uses_dgr else None
+    choosing = {"the prompt that chooses documents": own}
+    return corpus | choosing | _method(method, "dgr_rounds", "documents_per_round")
 
 
 def of_draft(study: Study, cell: Cell, _: Options) -> Inputs:
@@ -81,7 +83,7 @@ def of_draft(study: Study, cell: Cell, _: Options) -> Inputs:
 
 def of_cbr(study: Study, cell: Cell, _: Options) -> Inputs:
     method = study.method(cell)
-    asking = _asking(study, cell, ["cbr"] if method.cbr_rounds[1] else [])
+    asking = _asking(study, cell, ["cbr", "outlooks"] if method.cbr_rounds[1] else [])
     return asking | _method(method, "cbr_rounds", "max_fields")
 
 
@@ -93,6 +95,10 @@ def of_dgr(study: Study, cell: Cell, _: Options) -> Inputs:
 
 def of_revised(study: Study, cell: Cell, _: Options) -> Inputs:
     return {"the revisions": [_given(revision) for revision in read_revisions(study, cell)]}
+
+
+def of_fit(study: Study, cell: Cell, _: Options) -> Inputs:
+    return _asking(study, cell, ["extract", "shortlist"]) | _corpus(study, cell)
 
 
 def of_judging(study: Study, owner: Owner, _: Options) -> Inputs:

@@ -13,6 +13,7 @@ from schematize_dagster.findings.proposals import Proposals
 from schematize_dagster.findings.results import Findings
 from schematize_dagster.method.brief import Brief
 from schematize_dagster.method.design import Design
+from schematize_dagster.method.fit import Fit
 from schematize_dagster.method.pdh import Exchange, Questionnaire
 from schematize_dagster.method.sampling import Sample
 from schematize_dagster.results import inputs
@@ -75,6 +76,10 @@ KINDS = {
     "revised_schema": Kind(
         "schema", "steps/revised_schema.json", Revised, "run", inputs.of_revised,
         made_from=("final_schema",), needs=(SCHEMA_FILE,),
+    ),
+    "schema_fit": Kind(
+        "measure of fit", "fit.json", Fit, "fit", inputs.of_fit,
+        made_from=("final_schema", "revised_schema"),
     ),
     "expert_agreement": Kind(
         "experts' agreement", "agreement.json", AgreementResult, "evaluate", inputs.of_judging

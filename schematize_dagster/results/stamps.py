@@ -18,6 +18,7 @@ _FLAGS = {
     "schema_file": "--schema",
     "limit": "--limit",
     "pilot": "--pilot",
+    "documents": "--documents",
     "review_fields": "--field",
     "max_calls": "--max-calls",
     "fields": "--field",

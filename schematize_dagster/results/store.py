@@ -30,7 +30,7 @@ IN_THE_REPORT = (
     "tuned_schema",
 )
 # It shows these too. They count only once they are there, so an earlier release's report is fresh.
-ADDED_TO_THE_REPORT = ("review_list", "findings", "methods")
+ADDED_TO_THE_REPORT = ("review_list", "findings", "methods", "schema_fit")
 # Stands for the inputs of a result that has lost its stamp, or that is older than stamps.
 UNRECORDED = "its inputs"
 

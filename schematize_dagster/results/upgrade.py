@@ -46,6 +46,10 @@ _SCHEMA: Any = {
     "fields": {"__all__": _FIELD},
 }
 _EVALUATION = {"votes", "questions_per_call"}
+# That release made none of these.
+_LATER_RESULTS = {
+    "reliability", "review_list", "findings", "proposed_analyses", "archive", "schema_fit",
+}  # fmt: skip
 
 
 def stamp_unstamped(results: Results, owner: Any, name: str) -> tuple[Stamp, bool]:
@@ -120,7 +124,7 @@ def _holds(results: Results, owner: Any, name: str, value: Any, options: Options
         return _accuracy_holds(results, owner, value)
     if isinstance(value, CellTuning):
         return _tuning_holds(study, owner, value, options)
-    if name in ("reliability", "review_list", "findings", "proposed_analyses", "archive"):
+    if name in _LATER_RESULTS:
         return False
     if not kind_of(name).is_step:
         design = results.find(owner, "final_schema", Design) if isinstance(owner, Cell) else None

@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from textwrap import shorten
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import ValidationError
 
 from schematize_dagster.files.yaml_records import explain
 from schematize_dagster.records import Record, added_later
-from schematize_dagster.schema.drafts import clean_name, distinct
+from schematize_dagster.schema.categories import Rewording, reworded, with_added
+from schematize_dagster.schema.drafts import clean_name
 from schematize_dagster.schema.model import NUMBER_TYPES, Category, Field, Schema, levels_of
 
 Action = Literal["add", "change", "rename", "merge", "split", "remove"]
@@ -41,6 +42,9 @@ class Edit(Record):
     # Those of `KEPT_KEYS` that are to be just as `fields` has them, even if unset.
     resets: tuple[str, ...] = added_later(())
     instructions: str = added_later("")
+    # Whether a change adds its categories to the field's own, as a model's does, or replaces them.
+    adds_categories: bool = added_later(False)
+    reworded: tuple[Rewording, ...] = added_later(())
 
     def describe(self) -> str:
         if self.action == "instruct":
@@ -68,6 +72,13 @@ class EditRules:
     max_lost: int | None = None
     # For edits drawn from a few documents, whose silence proves nothing: no field or category goes.
     additive: bool = False
+
+    def actions_for(self, schema: Schema) -> tuple[Action, ...]:
+        """Those that could be applied to it."""
+        may_lose = not self.additive and self.max_lost != 0
+        may_grow = may_lose or self.max_fields is None or len(schema.fields) < self.max_fields
+        is_allowed = {"add": may_grow, "split": may_grow, "merge": may_lose, "remove": may_lose}
+        return tuple(action for action in get_args(Action) if is_allowed.get(action, True))
 
 
 class _Refused(Exception):
@@ -139,13 +150,25 @@ def _replacements(edit: Edit, old: list[Field], rules: EditRules) -> list[Field]
         return new
     kept = {"name": old[0].name, "description": new[0].description or old[0].description}
     changed = new[0].model_copy(update=kept)
-    if rules.additive and old[0].type_ == changed.type_ == "enum":
-        values = distinct([*old[0].enum_values, *changed.enum_values])
-        changed = changed.model_copy(update={"enum_values": values})
+    before = old[0]
+    if (rules.additive or edit.adds_categories) and before.type_ == changed.type_ == "enum":
+        before, changed = _with_both_categories(before, changed, edit, rules)
     try:
-        return [with_kept_keys(old[0], changed, edit.resets)]
+        return [with_kept_keys(before, changed, edit.resets)]
     except ValidationError as error:
         raise _Refused(f"{explain(error)} Change or clear it in the same edit") from None
+
+
+def _with_both_categories(
+    old: Field, new: Field, edit: Edit, rules: EditRules
+) -> tuple[Field, Field]:
+    if stray := next((r.old for r in edit.reworded if not old.category_named(r.old)), None):
+        raise _Refused(f"`{old.name}` has no category `{stray}`")
+    before, listed = reworded(old, edit.reworded), reworded(new, edit.reworded)
+    if rules.additive and len(before.enum_values) < len(old.enum_values):
+        raise _Refused("a trial on documents removes no category")
+    values = with_added(before, listed.enum_values)
+    return before, listed.model_copy(update={"enum_values": values})
 
 
 def with_kept_keys(old: Field, new: Field, resets: Iterable[str]) -> Field:

@@ -60,8 +60,8 @@ from schematize_dagster.workflows.work import Work, plain_work
 DEFAULT_FILE = f"results/{ZIP_FILE}"
 _COST_CALLS = (TABLE, "coverage_scores", "expert_agreement")
 _SAMPLE = "sampled_documents"
-# No other result is made from these. The first two show the text around their quotes.
-_SHOW_TEXT = ("pilot_table", "review_list")
+# No other result is made from these. The first three show more of a text than its quotes.
+_SHOW_TEXT = ("pilot_table", "review_list", "schema_fit")
 _DISPENSABLE = (*_SHOW_TEXT, "proposed_analyses")
 
 

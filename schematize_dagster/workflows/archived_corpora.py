@@ -17,7 +17,7 @@ from schematize_dagster.exports.evidence import own_readings, shown_readings
 from schematize_dagster.exports.summary import TableSummary
 from schematize_dagster.extraction.selection import GoneDocument, fetch
 from schematize_dagster.method.brief import Brief
-from schematize_dagster.method.sampling import sample_documents
+from schematize_dagster.method.sampling import candidates_for
 from schematize_dagster.method.schematiq import DOCUMENTS_PER_BATCH, MAX_BATCHES
 from schematize_dagster.results.stamps import TABLE
 from schematize_dagster.results.store import Results
@@ -137,7 +137,8 @@ def _used(
         problem, method = study.problem(cell.problem), study.method(cell)
         with suppress(InputError):
             if brief := results.if_fresh(cell, "research_brief", Brief):
-                sample_documents(method, brief, lambda: recorder, problem.filters)
+                if method.uses_dgr:
+                    candidates_for(method, brief, recorder, problem.filters)
                 if method.drafter == "schematiq":
                     top = DOCUMENTS_PER_BATCH * MAX_BATCHES
                     recorder.search(brief.exchange.as_text(), top, problem.filters)

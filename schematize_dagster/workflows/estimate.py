@@ -132,7 +132,7 @@ class Estimator:
         given = (rehearsal, prompts, method)
         brief = stored("research_brief", Brief) or write_brief(*given, exchange)
         sample = stored("sampled_documents", Sample) or sample_documents(
-            method, brief, corpus, problem.filters
+            *given, brief, corpus, problem.filters
         )
         design = stored("cbr_schema", Design) or refine_by_criteria(
             *given,

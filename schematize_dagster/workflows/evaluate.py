@@ -59,7 +59,7 @@ def score_cell(work: Work, cell: Cell, by_round: bool) -> None:
                 **dict(score),
                 fingerprint=result.fingerprint,
                 judge=judge_info(study),
-                generating_cost=_cost(costs, _generating_stages(design)),
+                generating_cost=_cost(costs, _generating_stages(design, costs)),
                 judging_cost=_cost(costs, [JUDGE_STAGE]),
                 rounds=rounds,
             )
@@ -127,12 +127,14 @@ def _questions_of(study: Study, problem: str) -> QuestionsByExpert:
     raise InputError(no_questions(problem))
 
 
-def _generating_stages(design: Design) -> list[str]:
+def _generating_stages(design: Design, booked: Mapping[str, Totals]) -> list[str]:
     """The ledger's stages behind this schema. It may also hold others, from earlier settings."""
     was_used = {
         "brief": design.brief.experts,
         "draft": True,
+        "outlooks": design.held_back,
         "cbr": design.rounds_of("cbr"),
+        "shortlist": design.trials and "shortlist" in booked,
         "trial": design.trials,
         "dgr": any(round_.is_grounded for round_ in design.rounds),
     }

@@ -18,6 +18,7 @@ from schematize_dagster.extraction.screening import Screener
 from schematize_dagster.llm.client import Client
 from schematize_dagster.llm.model import Message, ReplyT
 from schematize_dagster.llm.reply_format import reply_format
+from schematize_dagster.method.candidates import judge_candidates
 from schematize_dagster.method.pdh import Exchange, ask_clarifying_questions
 from schematize_dagster.method.pipeline import design_schema
 from schematize_dagster.prompts.library import Prompts
@@ -71,9 +72,11 @@ def plan_probes(study: Study, backbone: str, client: Client, schema_file: str | 
     if generated or not schemas:
         if settings.method.pdh and backbone == settings.interviewer_name:
             ask_clarifying_questions(model, prompts, REQUEST)
-        # DGR's review has the format of CBR's, and its trial follows below.
+        # DGR's review has a format like CBR's, and its trial follows below.
         method = settings.method.model_copy(update={"cbr_rounds": (1, 1), "dgr_rounds": (0, 0)})
         design = design_schema(model, prompts, method, Exchange(request=REQUEST), _OneJudgment)
+        if settings.method.uses_dgr and model.profile.shortlist:
+            judge_candidates(model, prompts, design.brief, [JUDGMENT], 0, "shortlist")
         schemas = schemas or [(design.current, "a placeholder schema")]
     schema, source = max(schemas, key=lambda each: len(each[0].fields))
     extractor = Extractor(model, prompts)

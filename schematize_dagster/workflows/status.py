@@ -73,6 +73,7 @@ def _status(session: Session, cell: Cell, spent: Totals) -> CellStatus:
     shown = results.of_cell(cell) | {"reliability": results.standing(cell.problem, "reliability")}
     shown["findings"] = results.standing(cell, "findings")
     remarks = [standing.remark(kind_of(name).title) for name, standing in shown.items()]
+    remarks.append(results.standing(cell, "schema_fit").remark("measure of fit"))
     remarks.append(results.standing(cell, "review_list").remark("review list"))
     remarks.append(results.standing(cell, "methods").remark("methods appendix"))
     if batches := open_batches(session.study, cell):

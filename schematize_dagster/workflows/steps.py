@@ -65,10 +65,15 @@ def brief(work: Work, cell: Cell) -> None:
 def sample(work: Work, cell: Cell) -> None:
     method, filters = work.study.method(cell), work.study.problem(cell.problem).filters
 
-    def make(_: Client, brief: Brief) -> Sample:
-        return sample_documents(method, brief, lambda: work.retriever(cell.problem), filters)
+    def make(model: Client, brief: Brief) -> Sample:
+        if method.uses_dgr:
+            work.progress(f"{cell}: choosing documents to try the schema on")
+        prompts = work.study.prompts(cell.problem)
+        return sample_documents(
+            model, prompts, method, brief, lambda: work.retriever(cell.problem), filters
+        )
 
-    _step(work, cell, "sampled_documents", make)
+    _step(work, cell, "sampled_documents", make, ["shortlist"])
 
 
 def draft(work: Work, cell: Cell) -> None:
@@ -92,7 +97,7 @@ def review(work: Work, cell: Cell) -> None:
             work.progress(f"{cell}: refining by criteria")
         return refine_by_criteria(model, work.study.prompts(cell.problem), method, design)
 
-    _step(work, cell, "cbr_schema", make, ["cbr"])
+    _step(work, cell, "cbr_schema", make, ["outlooks", "cbr"])
 
 
 def try_on_documents(work: Work, cell: Cell, name: str) -> None:
@@ -139,7 +144,9 @@ def _step(
     with work.new_result(cell, name) as result:
         value = make(model, *(results.load(cell, n, kind_of(n).value_type) for n in given))
         is_small = model.settings.is_embedded
-        for prompt in prompts if model.spent.calls or model.spent.cache_hits else ():
+        is_held_back = isinstance(value, Design) and value.held_back
+        used = [prompt for prompt in prompts if prompt != "outlooks" or is_held_back]
+        for prompt in used if model.spent.calls or model.spent.cache_hits else ():
             result.used_prompt(
                 prompt, work.study.prompts(cell.problem).wording(prompt, is_small=is_small)
             )

@@ -25,14 +25,16 @@ def test_from_a_request_a_model_and_a_corpus_to_a_schema(llm, endpoint, tmp_path
 
     schema = generate_schema(REQUEST, llm, tmp_path / "corpus.jsonl", answer=answer)
     assert schema.names == [field["name"] for field in DRAFTED_FIELDS]
-    assert list(steps(endpoint)) == ["Questions", "Brief", "Draft", "Review", "TrialValues"]
+    assert (
+        " ".join(steps(endpoint)) == "Questions Brief Shortlist Draft Outlooks Review TrialValues"
+    )
     assert "A: Only adults.\n\nQ: Question 2?\nA: Suggestion 2." in steps(endpoint)["Brief"].text
 
 
 def test_a_dialogue_is_replayed_and_no_corpus_means_no_dgr(llm, endpoint, tmp_path):
     options = {"dialogue": [("Which years?", "Since 2020.")], "cache_folder": tmp_path}
     assert len(generate_schema(REQUEST, llm, max_fields=4, **options).fields) == 3
-    assert list(steps(endpoint)) == ["Brief", "Draft", "Review"]
+    assert list(steps(endpoint)) == ["Brief", "Draft", "Outlooks", "Review"]
     assert "Since 2020." in steps(endpoint)["Brief"].text
     calls = len(endpoint.requests)
     generate_schema(REQUEST, llm, max_fields=4, **options)

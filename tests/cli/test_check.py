@@ -15,7 +15,10 @@ from tests.support.ollama_server import free_address
 from tests.support.scripted import Reply, fill
 from tests.support.studies import REQUEST, backbone, judgments, make_study, schematize, write_yaml
 
-STAGES = ["pdh", "brief", "draft", "cbr", "extract", "trial", "screen", "judge", "tune"]
+STAGES = [
+    "pdh", "brief", "draft", "outlooks", "cbr", "shortlist", "extract", "trial", "screen", "judge",
+    "tune",
+]  # fmt: skip
 
 
 @pytest.fixture(autouse=True)
@@ -53,9 +56,9 @@ def test_every_stage_is_tried_booked_and_never_cached(tmp_path, endpoint):
     assert not any("cannabis" in request.text for request in endpoint.requests)
 
     ending = schematize("check", study=tmp_path)
-    assert "10 call(s), cost $0.0" in ending.stdout and "No check failed." in ending.stdout
+    assert "12 call(s), cost $0.0" in ending.stdout and "No check failed." in ending.stdout
     booked = call_store(Study(tmp_path)).ledger.totals()
-    assert booked.calls == len(endpoint.requests) == 20 and booked.dollars > 0
+    assert booked.calls == len(endpoint.requests) == 24 and booked.dollars > 0
     assert not (tmp_path / "results").exists()
 
 

@@ -50,10 +50,10 @@ def run_count(study):
         return instance.get_runs_count()
 
 
-def test_a_cell_takes_fourteen_calls_and_a_rerun_neither_a_call_nor_a_run(tmp_path, endpoint):
+def test_a_cell_takes_sixteen_calls_and_a_rerun_neither_a_call_nor_a_run(tmp_path, endpoint):
     study = make_study(tmp_path, endpoint, UNANSWERED)
     assert states(study) == ["new"]
-    assert calls_of_run(endpoint, study, "--accept-suggestions").total() == 14
+    assert calls_of_run(endpoint, study, "--accept-suggestions").total() == 16
     schema = read_json(study / "results/drugs/default/schema.json")
     assert (schema["format"], len(schema["fields"])) == (1, 12)
     runs = run_count(study)
@@ -73,7 +73,7 @@ def test_a_change_reruns_only_what_depends_on_it(tmp_path, endpoint):
     assert calls_of_run(endpoint, study) == {"Review": 1}
 
     write_corpus(study, [each | {"text": each["text"] + " Appeal."} for each in judgments()])
-    assert calls_of_run(endpoint, study).keys() <= {"TrialValues", "Review"}
+    assert calls_of_run(endpoint, study).keys() <= {"Shortlist", "TrialValues", "Review"}
     assert "Appeal." in endpoint.requests[0].text
 
     assert calls_of_run(endpoint, study, "--variant", "vanilla") == {"Draft": 1}
@@ -119,7 +119,7 @@ def test_after_a_kill_only_the_call_in_flight_is_paid_again(tmp_path, endpoint):
     killed.set()
     assert all(read_json(path) for path in (study / "results").rglob("*.json"))
     assert states(study) == ["unfinished"]
-    assert calls_of_run(endpoint, study).total() == 13 - 6
+    assert calls_of_run(endpoint, study).total() == 15 - 6
 
 
 def test_one_failed_cell_does_not_stop_the_others(tmp_path, endpoint):

@@ -28,4 +28,4 @@ def test_the_grid_on_three_problems_makes_at_most_600_calls(endpoint, tmp_path):
                 assert len(design.rounds_of("cbr")) == method.cbr_rounds[1]
                 assert len(design.trials) == method.dgr_rounds[1] * method.documents_per_round
     assert len(GRID) == 108
-    assert len(endpoint.requests) == 315
+    assert len(endpoint.requests) == 381

@@ -134,8 +134,8 @@ def test_a_variant_that_shared_all_its_calls_still_has_a_cost(study):
         read_json(study / "results/drugs" / name / "coverage.json")
         for name in ("strong", "strong--no-dgr", "weak")
     )
-    # The brief, the draft and one review; and in the full method a trial and its review.
-    assert (shared["generating_cost"]["calls"], full["generating_cost"]["calls"]) == (3, 5)
+    # The brief, the draft, the outlooks and a review; then a shortlist, a trial and its review.
+    assert (shared["generating_cost"]["calls"], full["generating_cost"]["calls"]) == (4, 7)
     assert 0 < shared["generating_cost"]["dollars"] < full["generating_cost"]["dollars"]
     assert unpriced["generating_cost"]["dollars"] is None
     assert (unpriced["judging_cost"]["calls"], unpriced["judging_cost"]["dollars"] > 0) == (2, True)

@@ -138,15 +138,16 @@ def test_any_name_can_be_a_field_or_a_group(extractor, endpoint):
     assert trial.relevant is True
 
 
-def test_a_trial_of_80_fields_on_a_long_document_is_one_call(extractor, endpoint):
-    text = "Nothing of note. " * 4000 + TEXT + " Nothing of note." * 4000
+@pytest.mark.parametrize(("padding", "read_as"), [(4000, "whole"), (20_000, "passages")])
+def test_a_trial_of_80_fields_on_a_long_document_is_one_call(extractor, endpoint, padding, read_as):
+    text = "Nothing of note. " * padding + TEXT + " Nothing of note." * padding
     remarks = {"relevant": True, "relevance_reason": "Drugs.", "misfits": ["Two drugs.", ""]}
     endpoint.script = lambda request: ReadingScript().values(request) | remarks
     schema = schema_of(*FIELDS, *many_fields(77))
     trial = extractor().trial(Document("long", text), schema, "drug offences", ["heroin"])
     (request,) = endpoint.requests
-    assert len(shown_text(request)) < 33_000
-    assert (trial.reading.read_as, trial.misfits) == ("passages", ("Two drugs.",))
+    assert (shown_text(request) == text) == (read_as == "whole")
+    assert (trial.reading.read_as, trial.misfits) == (read_as, ("Two drugs.",))
     assert trial.reading.values[0].start == text.index("aged 19")
 
 

@@ -1,42 +1,13 @@
 import pytest
 
-from schematize_dagster.corpus.retriever import Document, Hit, Retriever
 from schematize_dagster.errors import InputError, ModelError
-from schematize_dagster.method.pdh import Exchange, Turn, ask_clarifying_questions
-from schematize_dagster.method.pipeline import design_schema
-from schematize_dagster.method.settings import MethodSettings
+from schematize_dagster.method.pdh import ask_clarifying_questions
 from schematize_dagster.method.summary import summarize
 from schematize_dagster.prompts.library import Prompts
 from tests.support.clients import scripted_client, skip_backoff
 from tests.support.method_script import MethodScript, edit, field
-from tests.support.studies import REQUEST, judgments
-
-EXCHANGE = Exchange(request=REQUEST, turns=(Turn(question="Appeals?", answer="First instance."),))
-
-
-class Shelf(Retriever):
-    def __init__(self, count=8):
-        self.held = [Document(**judgment) for judgment in judgments(count)]
-
-    def search(self, query, top=10, filters=None):
-        return [Hit(document, 1 / rank) for rank, document in enumerate(self.held[:top], 1)]
-
-    def documents(self, filters=None):
-        return iter(self.held)
-
-
-@pytest.fixture
-def design(endpoint, tmp_path):
-    model = scripted_client(endpoint, tmp_path)
-
-    def run(script, retriever=None, **method):
-        endpoint.script = script
-        settings = MethodSettings(**method)
-        return design_schema(
-            model, Prompts.load(), settings, EXCHANGE, lambda: retriever or Shelf()
-        )
-
-    return run
+from tests.support.shelf import Shelf
+from tests.support.studies import REQUEST
 
 
 def stages(design):
@@ -45,22 +16,23 @@ def stages(design):
 
 def test_a_satisfied_model_stops_each_loop_at_its_minimum(design, endpoint):
     assert stages(design(MethodScript())) == "cbr cbr dgr dgr"
-    assert len(endpoint.requests) == 8
+    assert len(endpoint.requests) == 10
 
 
 def test_a_model_that_is_never_satisfied_stops_at_the_maximum(design, endpoint):
     result = design(MethodScript(satisfied=False))
     assert stages(result) == "cbr cbr cbr dgr dgr dgr dgr"
-    assert len(endpoint.requests) == 13
+    assert len(endpoint.requests) == 15
     assert len({trial.reading.document_id for trial in result.trials}) == 4
     assert result.changes[0].edit.describe() in summarize(result)
 
 
-def test_fewer_rounds_reuse_the_calls_of_more(design, endpoint):
+def test_fewer_rounds_reuse_the_calls_of_more_but_for_the_last_mending(design, endpoint):
     design(MethodScript(satisfied=False))
     endpoint.requests.clear()
     design(MethodScript(satisfied=False), cbr_rounds=(1, 3), dgr_rounds=(1, 2))
-    assert endpoint.requests == []
+    (mending,) = endpoint.requests
+    assert "This is the last round" in mending.text
 
 
 def test_without_pdh_the_answers_reach_no_prompt(design, endpoint):
@@ -129,9 +101,9 @@ class OffTopic(MethodScript):
 
 
 def test_an_off_topic_document_is_replaced_within_the_call_bound(design, endpoint):
-    result = design(OffTopic(2))
-    assert [trial.relevant for trial in result.rounds_of("dgr")[0].trials] == [False, False, True]
-    assert len(endpoint.requests) == 15
+    result = design(OffTopic(1))
+    assert [trial.relevant for trial in result.rounds_of("dgr")[0].trials] == [False, True]
+    assert len(endpoint.requests) == 16
     assert result.warnings == ()
 
 

@@ -101,12 +101,12 @@ def test_a_reviewer_sets_and_clears_keys():
 
 def test_a_trials_new_category_leaves_the_old_ones_their_keys():
     result, _ = reviewed(change("outcome", "enum", enum_values=["remand"]), additive=True)
-    assert result.fields[2].enum_values == ("affirm", "none", "remand")
+    assert result.fields[2].enum_values == ("affirm", "remand", "none")
     assert keys(result.fields[2]) == keys(SCHEMA.fields[2])
 
 
 def test_a_change_that_silence_no_longer_fits_is_refused():
-    result, (refused,) = reviewed(change("outcome", "enum", enum_values=["affirm", "reverse"]))
+    result, (refused,) = reviewed(change("outcome", "integer"))
     assert result == SCHEMA
     assert "`when_silent` of `outcome` must be" in refused.dropped
     with pytest.raises(InputError, match="`when_silent` of `raised`"):

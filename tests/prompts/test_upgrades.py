@@ -113,9 +113,9 @@ def test_copies_of_the_first_releases_prompts_are_still_filled(tmp_path, is_smal
     for name, (system, user) in first.prompts.items():
         files[f"{name}.yaml"] = json.dumps({"system": f"<{name}>\n{system}", "user": user})
     calls = ask_everything(Prompts.load(write(tmp_path, files)), is_small)
-    marks = {call["messages"][0]["content"].partition("\n")[0] for call in calls}
-    # The prompt that proposes analyses came later.
-    marks -= {calls[-1]["messages"][0]["content"].partition("\n")[0]}
+    # These prompts came later.
+    earlier = [call for call in calls[:-1] if "documents" not in call["shape"]["properties"]]
+    marks = {call["messages"][0]["content"].partition("\n")[0] for call in earlier}
     assert marks == {f"<{name}>" for name in first.prompts}
 
 

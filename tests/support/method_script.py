@@ -66,6 +66,20 @@ class MethodScript:
             ],
         }
 
+    def outlooks(self, request):
+        return {
+            "experts": [
+                {"expert": name, "questions": [f"Would the {name} doubt {n}?" for n in "abc"]}
+                for name in ("specialist", "scholar", "referee")
+            ]
+        }
+
+    def shortlist(self, request):
+        numbers = range(1, max(1, len(excerpts_in(request))) + 1)
+        return {
+            "documents": [{"number": n, "use": "full", "year": 0, "court": ""} for n in numbers]
+        }
+
     def draft(self, request):
         return {"groups": [], "fields": self.fields}
 
@@ -78,6 +92,10 @@ class MethodScript:
     def trial_values(self, request):
         misfits = [] if self.satisfied else [f"A fact with no field ({mark(request)})."]
         return fill(request.shape) | {"relevant": True, "misfits": misfits}
+
+
+def excerpts_in(request):
+    return re.findall(r'<document number="\d+">\n(.*?)\n</document>', request.text, re.DOTALL)
 
 
 def mark(request):

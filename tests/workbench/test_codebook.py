@@ -18,6 +18,7 @@ from tests.support.workbench import DRUGS, Workbench, assert_presentable
 
 PAGE, CELL = f"{DRUGS}/codebook", Cell("drugs", "default")
 FILES, TRIAL, HISTORY, EXPERTS = (f"{PAGE}/{n}" for n in ("files", "trial", "history", "experts"))
+FIT = f"{PAGE}/fit"
 TAG = "<script>alert(1)</script>"
 AWKWARD = f'O\'Neil said "see #3"; 6.10: a = b\n\n  Zażółć </textarea>{TAG}'
 OWN = f"name,type,description,categories\nruling,,What? {TAG},1 = affirm; 2 = reverse\n".encode()
@@ -39,6 +40,8 @@ def drafted(tmp_path_factory):
             assert "There is no codebook yet" in bench.get(PAGE).text
             assert "6 fields" in bench.press(PAGE, "draft").text
             bench.press(TRIAL, "try")
+            assert "The fit is not measured yet" in bench.get(FIT).text
+            bench.press(FIT, "measure")
             asked = f"What was the outcome?\nWho paid {TAG}?".encode()
             bench.press(EXPERTS, "add_expert", files={"file": ("q.txt", asked)}, expert="Ann Ż")
             bench.press(EXPERTS, "score")
@@ -94,6 +97,8 @@ def test_a_change_in_words_shows_its_difference_and_is_undone(bench, study):
     assert "penalty_length Added" in changed.text and "penalty Removed" in changed.text
     assert has_no_script(changed) and "penalty_kind Added" in bench.get(HISTORY).text
     assert "This trial is outdated" in bench.get(TRIAL).text
+    assert "The earlier measure is outdated" in bench.get(FIT).text
+    assert "Misfits" not in bench.get(FIT).text
     assert "differs from that draft" in bench.get(EXPERTS).text
 
     gone = bench.press(opened, "edit", description=AWKWARD)
@@ -168,6 +173,8 @@ def test_a_faulty_upload_is_refused_under_its_own_name(bench, study, name, conte
 
 def test_the_trial_the_history_and_the_experts(bench):
     trial, history, experts = map(bench.get, (TRIAL, HISTORY, EXPERTS))
+    assert "The model read 3 judgments that no trial had read" in bench.get(FIT).text
+    assert "by imagined experts, of which 0 had no answer" in history.text
     links = trial.tree.xpath("//thead//a/@href")
     assert len(links) == 3 and all(link.endswith("&pilot=yes") for link in links)
     assert len(trial.tree.xpath("//td//*[contains(@class, 'tag')]")) >= 18
@@ -186,9 +193,9 @@ def test_the_trial_the_history_and_the_experts(bench):
 def test_each_page_is_presentable_and_a_field_is_added_by_keyboard(bench, study):
     write_yaml(study / "problems/new.yaml", {"request": REQUEST})
     with browser_page() as page:
-        for path in (PAGE, FILES, TRIAL, HISTORY, EXPERTS):
+        for path in (PAGE, FILES, TRIAL, FIT, HISTORY, EXPERTS):
             assert bench.get(path.replace("drugs", "new")).status == 200
-        for path in (PAGE.replace("drugs", "new"), FILES, TRIAL, HISTORY, EXPERTS):
+        for path in (PAGE.replace("drugs", "new"), FILES, TRIAL, FIT, HISTORY, EXPERTS):
             page.goto(bench.url + path)
             assert_presentable(page)
         page.goto(f"{bench.url}{PAGE}?add=yes#new")

@@ -9,8 +9,10 @@ field_rules: |+
   {"name": "weather", "description": "What was the weather?", "type_": "enum", "enum_values": ["dry", "rain", "snow"], "multiple": false, "group": ""}
 
 edit_rules: |+
-  An edit has a reason and an action: "add" a field, "change" or "rename" the field in targets, or "remove" it.
+  An edit has a reason and an action: "add" a field, or "change" or "rename" the field in targets.
   A reply from a study on another subject:
   {"findings": ["Nothing says who was driving."], "edits": [{"reason": "The driver is missing.", "action": "add", "targets": [], "fields": [{"name": "driver_name", "description": "Who was driving?", "type_": "string", "enum_values": [], "multiple": false, "group": ""}]}]}
 
-removal_rules: ""
+removal_rules: |+
+  An edit may also "remove" the field in targets.
+

@@ -6,6 +6,8 @@ from schematize_dagster.evaluation.results import CoverageResult
 from schematize_dagster.exports.evidence import document_statuses, read_evidence
 from schematize_dagster.exports.summary import TableSummary
 from schematize_dagster.method.design import Design
+from schematize_dagster.method.fit import USUAL_DOCUMENTS, Fit
+from schematize_dagster.results.chosen_schema import uses_generated_schema
 from schematize_dagster.study.questions import read_expert_questions
 from schematize_dagster.workbench.page import Page
 from schematize_dagster.workbench.pages.codebook import ROUTE, render
@@ -13,6 +15,7 @@ from schematize_dagster.workbench.pages.codebook_files import download, uploaded
 from schematize_dagster.workbench.screens import Screen
 from schematize_dagster.workflows.current_codebook import current_codebook
 from schematize_dagster.workflows.evaluate import evaluate_cells
+from schematize_dagster.workflows.fit import FIT, fit_of
 from schematize_dagster.workflows.pilot import PILOT, pilot_sample, run_pilots
 from schematize_dagster.workflows.sheets import make_expert_sheet
 from schematize_dagster.workflows.uploads import add_expert
@@ -55,6 +58,25 @@ def _try(page: Page) -> Response:
     return page.start("Trying the codebook", lambda s: run_pilots(s, [cell], TRIED, None))
 
 
+def _fit(page: Page) -> Response:
+    cell, results = page.cell, page.results
+    is_drafted = uses_generated_schema(page.study, cell)
+    return render(
+        page,
+        "codebook_fit.html",
+        current_codebook(page.study, cell),
+        standing=results.standing(cell, FIT),
+        fit=results.if_fresh(cell, FIT, Fit) if is_drafted else None,
+        can_measure=is_drafted and results.is_fresh(cell, "revised_schema"),
+        usual=USUAL_DOCUMENTS,
+    )
+
+
+def _measure(page: Page) -> Response:
+    cell = page.cell
+    return page.start("Measuring the fit", lambda s: fit_of(s, [cell], USUAL_DOCUMENTS))
+
+
 def _experts(page: Page) -> Response:
     cell, results, notes = page.cell, page.results, list[str]()
     return render(
@@ -91,6 +113,7 @@ def _sheet(page: Page) -> Response:
 SCREENS = [
     Screen(f"{ROUTE}/history", _history),
     Screen(f"{ROUTE}/trial", _trial, {"try": _try}),
+    Screen(f"{ROUTE}/fit", _fit, {"measure": _measure}),
     Screen(f"{ROUTE}/experts", _experts, {"score": _score, "add_expert": _add_expert}),
     Screen(f"{ROUTE}/experts/sheet", _sheet),
 ]
