@@ -1,4 +1,4 @@
-"""Makes the pictures in ui.md and workbench.md: `python -m docs.screenshots`.
+"""Makes the pictures in the README and the manual: `python -m docs.screenshots`.
 
 The judgments are the demo's, fictional and model-written. So are the replies scripted here.
 """
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from schematize_dagster.demo.copying import PROBLEM, set_up_recorded
 from schematize_dagster.settings import PACKAGE_PATH
 from tests.support.method_script import MethodScript, edit, field
 from tests.support.scripted import ScriptedEndpoint
@@ -17,7 +18,7 @@ from tests.support.ui import Ui, browser_page, edit_launchpad
 from tests.support.waiting import eventually
 
 IMAGES = Path(__file__).with_name("images")
-WIDTH, NAVIGATION, COLOURS = 1400, 240, 64
+WIDTH, NAVIGATION, COLOURS = 1400, 240, 256
 SETTLE_MS = 2500
 
 QUESTIONS = {
@@ -108,7 +109,17 @@ def walk_through(page, ui):
     shoot(page, "workbench-home", 590, left=0)
 
 
+def shoot_recorded():
+    with tempfile.TemporaryDirectory() as folder:
+        set_up_recorded(study := Path(folder, "recorded-study"))
+        with Ui(study) as ui, browser_page(viewport={"width": WIDTH, "height": 860}) as page:
+            judgment = "table/judgment?id=2019-001&field=start_inventory"
+            page.goto(f"{ui.url}/study/questions/{PROBLEM}/recorded/{judgment}")
+            shoot(page, "workbench", 860, left=0)
+
+
 def main():
+    shoot_recorded()
     with tempfile.TemporaryDirectory() as folder, ScriptedEndpoint(Deposits()) as endpoint:
         study = Path(folder, "my-study")
         shutil.copytree(PACKAGE_PATH / "demo/study/judgments", study / "judgments")

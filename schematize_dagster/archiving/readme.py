@@ -17,5 +17,8 @@ def readme(study: Study, manifest: Manifest) -> str:
     )
     requests = {name: study.problem(name).request_text for name in study.problem_paths}
     return template.render(
-        manifest=manifest, requests=requests, has=lambda path: any(study.root.glob(path))
+        manifest=manifest,
+        notice=study.settings.notice,
+        requests=requests,
+        has=lambda path: any(study.root.glob(path)),
     )

@@ -9,9 +9,10 @@ import typer
 from schematize_dagster.cli import dialogue
 from schematize_dagster.cli.evaluate import say_evaluation
 from schematize_dagster.cli.extract import say_results
-from schematize_dagster.cli.output import say, say_schema, say_table
+from schematize_dagster.cli.output import note, say, say_schema, say_table
 from schematize_dagster.cli.session import open_session
-from schematize_dagster.demo.copying import BACKBONE, PROBLEM, set_up_demo
+from schematize_dagster.cli.ui import PortOption, serve
+from schematize_dagster.demo.copying import BACKBONE, PROBLEM, set_up_demo, set_up_recorded
 from schematize_dagster.exports.preview import PREVIEW_FILE, Preview
 from schematize_dagster.extraction.values import Reading
 from schematize_dagster.results.store import read_result
@@ -23,13 +24,15 @@ from schematize_dagster.workflows.extract import fill_tables
 from schematize_dagster.workflows.generate import generate_schemas
 
 DEFAULT_FOLDER = Path("demo-study")
+RECORDED_FOLDER = Path("recorded-study")
 SHOWN_DOCUMENTS = 4
 UNVERIFIED = "(?)"
 
 
 def demo(
     folder: Annotated[
-        Path | None, typer.Argument(metavar="DIR", help=f"Default: {DEFAULT_FOLDER}.")
+        Path | None,
+        typer.Argument(metavar="DIR", help=f"Default: {DEFAULT_FOLDER}, or {RECORDED_FOLDER}."),
     ] = None,
     model: Annotated[
         str | None,
@@ -37,10 +40,22 @@ def demo(
             envvar="SCHEMATIZE_DEMO_MODEL", help="Other weights: embedded/<hub repo or path>."
         ),
     ] = None,
-    study: Annotated[Path, typer.Option(hidden=True)] = DEFAULT_FOLDER,
+    study: Annotated[Path | None, typer.Option(hidden=True)] = None,
+    recorded: Annotated[
+        bool,
+        typer.Option(
+            "--recorded", help="Open a finished study in the workbench, with no model or download."
+        ),
+    ] = False,
+    port: PortOption = None,
 ) -> None:
     """Create the bundled study and run it on the embedded model. A rerun resumes."""
-    root = (folder or study).expanduser()
+    root = (folder or study or (RECORDED_FOLDER if recorded else DEFAULT_FOLDER)).expanduser()
+    if recorded:
+        set_up_recorded(root)
+        note(f"The study is in {root}. {Study(root).settings.notice or ''}")
+        serve(Study(root), port)
+        return
     set_up_demo(root, model)
     say(f"The demo study is in {root}. Its judgments are fictional and model-written.")
     with open_session(root) as session:

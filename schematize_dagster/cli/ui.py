@@ -11,12 +11,14 @@ from schematize_dagster.study.folder import Study
 from schematize_dagster.study.scaffold import create_study
 from schematize_dagster.workbench.addresses import ROOT
 
+PortOption = Annotated[
+    int | None, typer.Option(min=0, max=65535, help="The UI's. Default: 3000, or else a free one.")
+]
+
 
 def ui(
     study: StudyOption = HERE,
-    port: Annotated[
-        int | None, typer.Option(min=0, max=65535, help="Default: 3000, or else a free one.")
-    ] = None,
+    port: PortOption = None,
 ) -> None:
     """Serve the study's workbench, and Dagster's UI and daemon, on this machine only."""
     root = Study(study).root

@@ -1,7 +1,8 @@
-"""Putting a copy of the bundled study where the user wants it."""
+"""Putting a copy of a bundled study where the user wants it."""
 
 import json
 import re
+import zipfile
 from pathlib import Path
 
 from schematize_dagster.errors import InputError
@@ -13,10 +14,13 @@ from schematize_dagster.study.folder import SETTINGS_FILE
 from schematize_dagster.study.settings import StudySettings
 
 BUNDLED = Path(__file__).with_name("study")
+# A finished study, as `schematize archive` wrote it.
+RECORDED = Path(__file__).with_name("recorded.zip")
 PROBLEM = "tenancy_deposits"
 BACKBONE = "default"
 
 _PROBLEM_FILE = Path("problems", f"{PROBLEM}.yaml")
+_RECORDED_RESULTS = Path("results", PROBLEM, "recorded")
 _MODEL_LINE = re.compile(r"(?<=^    model: ).*$", re.MULTILINE)
 
 
@@ -37,6 +41,21 @@ def set_up_demo(folder: Path, model: str | None = None) -> None:
     # The settings come last, so that a copy which was cut short is taken up again.
     if is_new or model:
         write_text(settings_path, settings)
+
+
+def set_up_recorded(folder: Path) -> None:
+    """Makes the finished study in `folder`. One that is there is kept, with the user's changes."""
+    if (folder / SETTINGS_FILE).exists() and (folder / _RECORDED_RESULTS).exists():
+        return
+    if not (folder / _RECORDED_RESULTS).exists() and _is_taken(folder):
+        raise InputError(
+            f"{folder} holds something other than the recorded demo. Name a new folder: "
+            "`schematize demo --recorded DIR`."
+        )
+    with zipfile.ZipFile(RECORDED) as archive:
+        # The results mark the folder as the demo's, and the settings as whole.
+        (folder / _RECORDED_RESULTS).mkdir(parents=True, exist_ok=True)
+        archive.extractall(folder, sorted(archive.namelist(), key=SETTINGS_FILE.__eq__))
 
 
 def _is_taken(folder: Path) -> bool:

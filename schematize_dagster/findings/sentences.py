@@ -159,8 +159,8 @@ def _basis(finding: Finding, estimates: Estimates) -> Iterator[str]:
 
     if finding.is_corrected:
         yield (
-            f"The correction rests on {used(estimates.of('corrected')):,} documents that people "
-            f"coded, of the table's {estimates.documents:,}."
+            f"The correction rests on {used(estimates.of('corrected')):,} coded documents, "
+            f"of the table's {estimates.documents:,}."
         )
     if 0 < used(estimates.of("model_only")) < estimates.documents:
         yield "Documents that lack a value are left out."

@@ -42,7 +42,8 @@ def cell_report(study: Study, cell: Cell) -> str:
     revised = results.find(cell, "revised_schema", Revised)
     design = results.find(cell, "final_schema", Design) if revised else None
     spent = call_store(study).ledger.grouped("stage", cell=str(cell))
-    warnings = [SMALL_MODEL] if backbone.is_embedded else []
+    warnings = [study.settings.notice] if study.settings.notice else []
+    warnings += [SMALL_MODEL] if backbone.is_embedded else []
     if design and revised:
         warnings += [*design.warnings, *revised.warnings]
     if outdated := results.standing(cell, "methods").remark("methods appendix"):

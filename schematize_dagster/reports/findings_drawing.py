@@ -77,7 +77,7 @@ def _standing(canvas: Canvas, finding: Finding, view: View) -> None:
         said = f"PARTLY UNCORRECTED: for {lacking} of {len(view.lines)}, there is only the model's"
         canvas.paragraph(f"{said} own figure.", _TYPE, color=_RUST, weight="bold")
     else:
-        said = "Corrected for the model's errors with a random sample that people coded."
+        said = "Corrected for the model's errors with a coded random sample."
         canvas.paragraph(said, _TYPE, color=MUTED)
     canvas.y += 5
 

@@ -212,7 +212,8 @@ class Results:
 
     def _as_shown(self, results: list[Any]) -> Any:
         standings = ((owner, self.standing(owner, name)) for owner, name in results)
-        return [(str(o), s.state, s.remark(""), s.stamp and s.stamp.version) for o, s in standings]
+        shown = [(str(o), s.state, s.remark(""), s.stamp and s.stamp.version) for o, s in standings]
+        return [*shown, notice] if (notice := self.study.settings.notice) else shown
 
 
 def read_result(path: Path, value_type: type[ValueT]) -> ValueT | None:

@@ -46,5 +46,6 @@ def of_methods(study: Study, cell: Cell, _: Options) -> Inputs:
         "the codebook's history": (schemas, content_of(study.revisions_path(cell.problem))),
         "the request or the answers": (problem.request_text, problem.dialogue),
         "the model's settings": (backbone.options, backbone.base_model, backbone.max_output_tokens),
+        "the study's notice": study.settings.notice,
         CALLS: calls if any(calls) else None,
     }

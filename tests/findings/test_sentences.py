@@ -8,7 +8,7 @@ from tests.support.plain_findings import finding
 
 LOW, MIDDLE, HIGH = (0.2, 0.1, 0.3), (0.35, 0.25, 0.45), (0.5, 0.4, 0.6)
 UP, DOWN, UNCLEAR = (2.0, 1.0, 3.0), (-2.0, -3.5, -0.5), (0.5, -1.0, 2.0)
-BASIS = "The correction rests on 600 documents that people coded, of the table's 6,000."
+BASIS = "The correction rests on 600 coded documents, of the table's 6,000."
 
 
 def test_a_share_says_whether_it_is_corrected_and_whom_it_describes():

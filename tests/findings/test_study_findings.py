@@ -45,8 +45,8 @@ def test_from_a_coded_sample_to_findings_that_stay_true_to_their_inputs(tmp_path
     assert corrected["low"] < (truth["drug"] == "heroin").mean() < corrected["high"]
     assert found["heroin"]["sentence"] == (
         "Corrected for the model's errors, `drug` is `heroin` in an estimated {estimate:.1%} of "
-        "documents (95% interval {low:.1%} to {high:.1%}). The correction rests on 45 documents "
-        "that people coded, of the table's 90.".format(**corrected)
+        "documents (95% interval {low:.1%} to {high:.1%}). The correction rests on 45 coded "
+        "documents, of the table's 90.".format(**corrected)
     )
     assert " in 2019, and " in found["heroin_by_year"]["sentence"]
     sentence = found["what_goes_with_months"]["sentence"]

@@ -11,7 +11,7 @@ from schematize_dagster.reports.methods import (
     prompts,
     statements,
 )
-from schematize_dagster.reports.methods.markdown import Gap, code, counted
+from schematize_dagster.reports.methods.markdown import Gap, code, counted, plain
 from schematize_dagster.reports.methods.sources import Sources
 
 _SECTIONS: dict[str, Callable[[Sources], Iterable[str]]] = {
@@ -49,4 +49,5 @@ def appendix(sources: Sources) -> str:
         "brackets: what only the authors know, or what was not recorded. Fill them in a copy. "
         "When this file is rebuilt, an edited version of it is moved to `earlier/`."
     )
-    return "\n\n".join(["# Methods", top, *blocks]) + "\n"
+    notice = [f"**{plain(said)}**"] if (said := sources.study.settings.notice) else []
+    return "\n\n".join(["# Methods", *notice, top, *blocks]) + "\n"
