@@ -40,7 +40,7 @@ def test_it_opens_finished_and_is_marked_everywhere(tmp_path):
             assert page.status == 200
             assert "is outdated" not in page.text
             shown.append(page.text)
-    assert all(mark in text for text in shown for mark in MARKS)
+    assert [text[:80] for text in shown for mark in MARKS if mark not in text] == []
 
 
 def test_a_copy_that_was_cut_short_is_finished_and_a_whole_one_is_kept(tmp_path, monkeypatch):

@@ -95,7 +95,7 @@ def test_a_range_never_mixes_corrected_and_uncorrected_figures():
     said = finding(terms, uncorrected=["rare"], by="court").sentence
     assert "ranges from 20.0% (95% interval 10.0% to 30.0%) where `court` is `b` to 50.0%" in said
     assert "leaves out `rare`, for which there is only an uncorrected figure" in said
-    assert "rests on 450 documents" in said and "90.0%" not in said
+    assert "rests on 450 coded documents" in said and "90.0%" not in said
     assert "says nothing of its cause" in said and "overlap" not in said
 
 
