@@ -100,10 +100,15 @@ class Catalog:
                 yield last, key, json.loads(metadata)
 
     def by_id(self, document_id: str) -> Document | None:
-        return self._document("id", document_id)
+        return self._document("id = ?", document_id)
+
+    def by_file(self, name: str, stamp: str) -> Document | None:
+        """A file's own document, if all of it was read when the file had this stamp."""
+        is_current = "(SELECT stamp FROM sources WHERE name = ?1 AND skipped = '[]') = ?2"
+        return self._document(f"id = ?1 AND source = ?1 AND {is_current}", name, stamp)
 
     def by_key(self, key: int) -> Document | None:
-        return self._document("key", key)
+        return self._document("key = ?", key)
 
     def texts(self, keys: Iterable[int]) -> Iterator[tuple[int, str]]:
         """For indexing, which holds the lock and so can count on every key."""
@@ -124,12 +129,12 @@ class Catalog:
             for source, row, document_id, *first in self._query(_DUPLICATES)
         ]
 
-    def _document(self, column: str, value: str | int) -> Document | None:
+    def _document(self, condition: str, *values: str | int) -> Document | None:
         select = (
             "SELECT id, packed, metadata, marks FROM documents JOIN texts USING (key) "
-            f"LEFT JOIN marks USING (key) WHERE {column} = ?"
+            f"LEFT JOIN marks USING (key) WHERE {condition}"
         )
-        for document_id, packed, metadata, marks in self._query(select, value):
+        for document_id, packed, metadata, marks in self._query(select, *values):
             text = zlib.decompress(packed).decode()
             return Document(document_id, text, json.loads(metadata), _loaded(marks))
         return None

@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +16,7 @@ from schematize_dagster.corpus.filters import Condition, matches, parse_filters,
 from schematize_dagster.corpus.ranking import fuse
 from schematize_dagster.corpus.retriever import Document, Filters, Hit, Retriever, Skipped
 from schematize_dagster.corpus.settings import CorpusSettings
-from schematize_dagster.corpus.sources import Source
+from schematize_dagster.corpus.sources import Source, reading_stamp
 from schematize_dagster.errors import InputError, SchematizeError
 from schematize_dagster.progress import Progress
 from schematize_dagster.records import digest
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 INDEX_FORMAT = 1
 HYBRID_DEPTH = 100
 SKIPPED_IN_AN_ERROR = 5
+_CATALOG = "catalog.sqlite"
 _DAMAGED = "The index is damaged; building it again"
 
 
@@ -48,10 +49,9 @@ class LocalRetriever(Retriever):
         index_root: Path,
         progress: Progress,
     ) -> None:
-        reading = settings.model_dump(exclude_defaults=True, exclude={"hybrid", "embedding_model"})
-        self._folder = index_root / f"v{INDEX_FORMAT}-{digest(reading)[:16]}"
+        self._folder = _index_folder(settings, index_root)
         self._sources, self._settings, self._progress = sources, settings, progress
-        self._catalog = Catalog(self._folder / "catalog.sqlite")
+        self._catalog = Catalog(self._folder / _CATALOG)
         self._selections: dict[tuple[Condition, ...], dict[int, str]] = {}
         self._preparing, self._can_search = threading.Lock(), False
         self._update_or_rebuild(self._update_texts)
@@ -146,6 +146,22 @@ class LocalRetriever(Retriever):
 
             self._vectors = VectorIndex(self._folder, self._settings.embedding_model)
             self._vectors.update(self._catalog, self._progress)
+
+
+def unchanged_document(
+    settings: CorpusSettings, index_root: Path, name: str, path: Path
+) -> Document | None:
+    """From the index as it stands. None unless that has the whole file as it now is."""
+    catalog = Catalog(_index_folder(settings, index_root) / _CATALOG)
+    # An index that is missing, old or damaged is mended by opening the corpus.
+    with suppress(sqlite3.Error, zlib.error, ValueError):
+        return catalog.by_file(name, reading_stamp(path))
+    return None
+
+
+def _index_folder(settings: CorpusSettings, index_root: Path) -> Path:
+    reading = settings.model_dump(exclude_defaults=True, exclude={"hybrid", "embedding_model"})
+    return index_root / f"v{INDEX_FORMAT}-{digest(reading)[:16]}"
 
 
 def _acquire(lock: FileLock, progress: Progress) -> AbstractContextManager[Any]:

@@ -7,7 +7,7 @@ from schematize_dagster.corpus.archives import Unpacker, list_members
 from schematize_dagster.corpus.frozen import frozen_file
 from schematize_dagster.corpus.retriever import Document
 from schematize_dagster.corpus.settings import CorpusSettings
-from schematize_dagster.corpus.sources import file_metadata, list_files, locate
+from schematize_dagster.corpus.sources import file_metadata, file_paths, locate
 from schematize_dagster.files.limits import MAX_FILE_BYTES, check_file
 from schematize_dagster.files.tables import is_table
 
@@ -21,9 +21,9 @@ def has_original(settings: CorpusSettings, root: Path, document: Document) -> bo
 def read_original(settings: CorpusSettings, root: Path, document: Document) -> bytes | None:
     if not has_original(settings, root, document):
         return None
-    files = list_files(locate(str(settings.path), root))
+    files = file_paths(locate(str(settings.path), root))
     name = _holder(document.id, list(files))
-    return _read(files[name], document.id.removeprefix(name)) if name else None
+    return _read(Path(files[name]), document.id.removeprefix(name)) if name else None
 
 
 def _read(path: Path, within: str) -> bytes | None:

@@ -160,6 +160,11 @@ def stamp(path: Path) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
+def reading_stamp(path: Path) -> str:
+    """A new reader changes no table's text."""
+    return stamp(path) + ("" if is_table(path) else f":{READER_VERSION}")
+
+
 def files_fingerprint(files: Mapping[str, Path | str]) -> str:
     found = []
     for name, path in files.items():
@@ -195,10 +200,10 @@ class _Reading:
         self._unpacker = Unpacker()
 
     def sources(self, name: str, path: Path) -> list[Source]:
-        file_stamp = stamp(path)
         # An archive that can't be listed is read as one file, which reports the reason.
         with suppress(UnreadableFile):
             if name.lower().endswith(".zip") and check_file(path) and is_archive(path):
+                file_stamp = stamp(path)
                 return [
                     Source(
                         f"{name}/{member.name}",
@@ -208,9 +213,8 @@ class _Reading:
                     )
                     for member in list_members(path)
                 ]
-        version = "" if is_table(path) else f":{READER_VERSION}"
         stop = self._given.stop if path.suffix.lower() in SCANNED_SUFFIXES else None
-        return [Source(name, file_stamp + version, partial(self._read, name, path), stop=stop)]
+        return [Source(name, reading_stamp(path), partial(self._read, name, path), stop=stop)]
 
     def _read(
         self, name: str, path: Path, depth: int = 0, allowance: int | None = None

@@ -170,19 +170,20 @@ class Study:
         key = name or ""
         if key not in self._corpus_fingerprints:
             self._corpus_fingerprints[key] = corpus_fingerprint(
-                self.corpus(name), self.root, self._corpus_files(name)
+                self.corpus(name), self.root, self.corpus_files(name)
             )
         return self._corpus_fingerprints[key]
 
     def reader_version(self, name: str | None = None) -> int | None:
         """None where every release reads the same text from the corpus's files."""
         if name not in self._reader_versions:
-            path, listed = self.corpus(name).path, self._corpus_files(name)
+            path, listed = self.corpus(name).path, self.corpus_files(name)
             version = reader_version(locate(path, self.root), listed) if path else None
             self._reader_versions[name] = version
         return self._reader_versions[name]
 
-    def _corpus_files(self, name: str | None) -> dict[str, str]:
+    def corpus_files(self, name: str | None) -> dict[str, str]:
+        """The path of each, by its id."""
         if name not in self._listings:
             path = self.corpus(name).path
             self._listings[name] = file_paths(locate(path, self.root)) if path else {}

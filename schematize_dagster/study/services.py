@@ -1,12 +1,14 @@
 """The study's call store, models and corpora, opened for use."""
 
 import threading
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from schematize_dagster.corpus.frozen import frozen_file, read_heading
+from schematize_dagster.corpus.local import unchanged_document
+from schematize_dagster.corpus.on_demand import OnDemandRetriever
 from schematize_dagster.corpus.opening import open_corpus
-from schematize_dagster.corpus.retriever import Retriever
+from schematize_dagster.corpus.retriever import Document, Retriever
 from schematize_dagster.errors import InputError
 from schematize_dagster.llm.client import Client
 from schematize_dagster.llm.moving import adopt_local_calls
@@ -65,4 +67,21 @@ def lacks_text(study: Study) -> bool:
 
 
 def open_retriever(study: Study, corpus: str | None, progress: Progress = silent) -> Retriever:
-    return open_corpus(study.corpus(corpus), study.root, study.state_folder / "indexes", progress)
+    return open_corpus(study.corpus(corpus), study.root, _indexes(study), progress)
+
+
+def open_on_demand(study: Study, corpus: str | None) -> Retriever:
+    """For a page, which mostly wants one document of many thousands."""
+    unchanged = partial(indexed_document, study, corpus)
+    return OnDemandRetriever(unchanged, partial(open_retriever, study, corpus))
+
+
+def indexed_document(study: Study, corpus: str | None, document_id: str) -> Document | None:
+    """Checks its own file alone. None where only opening the corpus can tell."""
+    if (path := study.corpus_files(corpus).get(document_id)) is None:
+        return None
+    return unchanged_document(study.corpus(corpus), _indexes(study), document_id, Path(path))
+
+
+def _indexes(study: Study) -> Path:
+    return study.state_folder / "indexes"

@@ -29,7 +29,7 @@ from schematize_dagster.schema.model import Schema
 from schematize_dagster.study.cells import Cell
 from schematize_dagster.study.corrections import Corrections
 from schematize_dagster.study.folder import Study
-from schematize_dagster.study.services import open_retriever
+from schematize_dagster.study.services import open_on_demand, open_retriever
 from schematize_dagster.workflows.corrections import save_corrections
 
 OVERTAKEN = (
@@ -154,7 +154,7 @@ class Judgment:
 
 
 def corpus_of(study: Study, cell: Cell) -> closing[Retriever]:
-    return closing(open_retriever(study, study.problem(cell.problem).corpus))
+    return closing(open_on_demand(study, study.problem(cell.problem).corpus))
 
 
 def lacks_corrections(table: Standing) -> bool:
@@ -192,7 +192,9 @@ def decide(
 
     `propose` gets the document as it is under the lock, and raises if it is not what was seen.
     """
-    with corpus_of(study, cell) as corpus, Corrections(study, cell.problem).changing():
+    # Saving needs every id, and indexing must not happen under the lock.
+    whole = open_retriever(study, study.problem(cell.problem).corpus)
+    with closing(whole) as corpus, Corrections(study, cell.problem).changing():
         proposals = propose(open_judgment(study, cell, corpus, document_id))
         if not all(proposal.decision.person for proposal in proposals):
             raise InputError("Give your name. Every decision says who made it.")

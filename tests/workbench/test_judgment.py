@@ -1,9 +1,11 @@
 """A judgment beside its values, its original file, and the review of doubtful values."""
 
+import os
 from urllib.parse import urlencode
 
 import pytest
 
+from schematize_dagster.corpus.catalog import Catalog
 from schematize_dagster.results.stamps import TABLE
 from schematize_dagster.results.store import Results
 from schematize_dagster.study.cells import Cell
@@ -151,6 +153,31 @@ def test_other_words_in_a_quotes_place_are_never_highlighted(bench, study):
     (study / "texts/a.txt").unlink()
     page = bench.get(at())
     assert "no longer has this judgment" in page.text and said(page, "1-0") == "cocaine"
+
+
+@pytest.mark.parametrize("address", [at(), "/study/corpus/judgment?id=a.txt"])
+def test_a_judgment_comes_from_the_index_only_while_its_own_file_is_unchanged(
+    bench, study, monkeypatch, address
+):
+    def text():
+        return "".join(bench.get(address).tree.xpath("//*[@id='reader']//text()"))
+
+    assert text() == FIRST
+    updates, update, file = [], Catalog.update, study / "texts/a.txt"
+    monkeypatch.setattr(Catalog, "update", lambda *given: updates.append(update(*given)))
+    (study / "texts/b.txt").write_text("Another judgment has changed.")
+    assert (text(), len(updates)) == (FIRST, 0)
+    assert "The table is outdated" in bench.get(at()).text
+
+    was, edited = file.stat(), FIRST.replace("aged 19", "aged 91")
+    file.write_text(edited)
+    os.utime(file, ns=(was.st_atime_ns, was.st_mtime_ns))
+    assert (text(), text(), len(updates)) == (edited, edited, 1)
+    (catalog,) = study.glob(".*/indexes/*/catalog.sqlite")
+    catalog.write_text("Damaged.")
+    assert text() == edited
+    file.unlink()
+    assert text() == ""
 
 
 def test_an_original_is_a_file_of_the_corpus_and_only_a_pdf_is_shown(bench, study):

@@ -10,7 +10,7 @@ from starlette.responses import Response
 from schematize_dagster.corpus.originals import has_original, read_original
 from schematize_dagster.corpus.retriever import Document, Skipped
 from schematize_dagster.errors import InputError
-from schematize_dagster.study.services import open_retriever
+from schematize_dagster.study.services import indexed_document, open_retriever
 from schematize_dagster.workbench.addresses import address
 from schematize_dagster.workbench.page import NotFound, Page
 from schematize_dagster.workbench.reader import Highlight, reader_html
@@ -43,6 +43,8 @@ def _asked_for(page: Page) -> tuple[str | None, Document, list[Skipped]]:
     name = page.query.get("corpus") or None
     if name and name not in page.study.settings.corpora:
         raise NotFound(f"The study has no corpus named `{name[:60]}`.")
+    if document := indexed_document(page.study, name, page.query.get("id", "")):
+        return name, document, []
     with closing(open_retriever(page.study, name)) as corpus:
         try:
             return name, *find_document(corpus, page.query.get("id", ""))
