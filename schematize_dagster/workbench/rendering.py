@@ -42,5 +42,10 @@ _TEMPLATES.globals |= {
 }
 
 
+def compile_templates() -> None:
+    for name in _TEMPLATES.list_templates():
+        _TEMPLATES.get_template(name)
+
+
 def fill(template: str, **values: Any) -> str:
     return _TEMPLATES.get_template(template).render(values)

@@ -24,6 +24,7 @@ from schematize_dagster.runtime.server.own_routes import own_routes
 from schematize_dagster.runtime.server.runs import QueuedRuns, place_tags
 from schematize_dagster.study.folder import Study
 from schematize_dagster.workbench.actions import Actions
+from schematize_dagster.workbench.app import prepare_process
 from tests.support.waiting import PATIENCE_S
 
 DRUGS = "/study/questions/drugs/default"
@@ -149,6 +150,7 @@ def assert_presentable(page):
 
 
 if __name__ == "__main__":
+    prepare_process()
     served = Workbench(sys.argv[1], *map(int, sys.argv[2:]))
     print(f"{served.url}/study", flush=True)
     threading.Event().wait()

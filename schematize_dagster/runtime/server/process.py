@@ -28,10 +28,12 @@ def serve(study: Study, listener: socket.socket) -> None:
     from schematize_dagster.runtime.server.reloading import keep_loaded
     from schematize_dagster.runtime.server.runs import QueuedRuns
     from schematize_dagster.workbench.actions import Actions
+    from schematize_dagster.workbench.app import prepare_process
 
     instance = open_instance(study)
     if not study.settings.cluster:
         prepare_forks()
+    prepare_process()
     target = WorkspaceFileTarget(paths=[str(PACKAGE_PATH / "workspace.yaml")])
     # With one workspace for both, the daemon sees what "Reload" in the UI has loaded.
     with (
