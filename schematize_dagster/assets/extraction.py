@@ -7,7 +7,7 @@ import dagster as dg
 from pydantic import Field
 
 from schematize_dagster.assets.freshness import only
-from schematize_dagster.assets.shown import Result, made_by, materialized
+from schematize_dagster.assets.shown import Result, made_by, materialized, nothing_to_show
 from schematize_dagster.resources.partitions import CELLS, cell_of
 from schematize_dagster.resources.work import WorkResource
 from schematize_dagster.runtime.queue import CALLS_NO_MODEL
@@ -74,7 +74,9 @@ def extraction_accuracy(context: dg.AssetExecutionContext, work: WorkResource) -
         is_scored = accuracy.score_table(started, cell)
     if is_scored:
         return materialized(started, cell, "extraction_accuracy")
-    return dg.MaterializeResult(metadata={"status": "No document in the table has gold."})
+    return nothing_to_show(
+        started, cell, "extraction_accuracy", "No document in the table has gold."
+    )
 
 
 extract = dg.define_asset_job(

@@ -21,7 +21,7 @@ _PAGES = {
     "problem_spec": "clarify",
     **dict.fromkeys(("pilot_table", "extraction_table", "report"), "table"),
     "review_list": "review",
-    **dict.fromkeys(("reliability", "extraction_accuracy"), "coding"),
+    **dict.fromkeys(("reliability", "extraction_accuracy"), "coding/results"),
     **dict.fromkeys(("proposed_analyses", "findings", "methods"), "findings"),
 }
 

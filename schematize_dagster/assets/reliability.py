@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from schematize_dagster.assets.shown import Result, materialized
+from schematize_dagster.assets.shown import Result, materialized, nothing_to_show
 from schematize_dagster.resources.partitions import PROBLEMS
 from schematize_dagster.resources.work import WorkResource
 from schematize_dagster.runtime.queue import CALLS_NO_MODEL
@@ -16,7 +16,7 @@ def reliability(context: dg.AssetExecutionContext, work: WorkResource) -> Result
     if workflow.measure_reliability(started, problem):
         return materialized(started, problem, "reliability")
     advice = workflow.nothing_to_compare(started.study, problem)
-    return dg.MaterializeResult(metadata={"status": advice})
+    return nothing_to_show(started, problem, "reliability", str(advice))
 
 
 measure_reliability = dg.define_asset_job(

@@ -92,6 +92,10 @@ def materialized(work: Work, owner: Owner | None, name: str) -> Result:
     return dg.MaterializeResult(metadata=metadata, data_version=dg.DataVersion(stamp.version))
 
 
+def nothing_to_show(work: Work, owner: Owner, name: str, why: str) -> Result:
+    return dg.MaterializeResult(metadata=page_metadata(work.study, owner, name) | {"status": why})
+
+
 def materialized_input(value: Any, metadata: Metadata) -> Result:
     return dg.MaterializeResult(metadata=metadata, data_version=dg.DataVersion(digest(value)))
 

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from dagster import AssetKey
 
 from schematize_dagster.coding.reliability import shared_fields
 from schematize_dagster.coding.table_answers import TableAnswers
@@ -164,6 +165,9 @@ def test_dagster_follows_the_coders_whichever_cells_schema_they_used(
         return site.is_fresh("reliability", "drugs")
 
     assert site.run("measure_reliability", "drugs") is None and is_fresh()
+    event = site.instance.get_latest_materialization_event(AssetKey("reliability"))
+    link = event.asset_materialization.metadata["workbench"]
+    assert link.url == "/study/questions/drugs/one/coding/results"
     code(study, ann="id,age,months\n1,19,3\n2,20,4\n", bob="id,age\n1,19\n2,20\n")
     assert not is_fresh()
     assert site.run("measure_reliability", "drugs") is None and is_fresh()
