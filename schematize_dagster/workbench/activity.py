@@ -18,6 +18,7 @@ from schematize_dagster.workbench.actions import (
     title_of,
 )
 from schematize_dagster.workbench.runs import Run
+from schematize_dagster.workbench.wording import as_sentence
 
 _COUNTED = re.compile(r"([\d,]+) of ([\d,]+) documents")
 # A run's own figure is some seconds old, and would seem to contradict the question's.
@@ -86,7 +87,7 @@ def _of_run(run: Run) -> Activity:
 
 def _with_cost(study: Study, activity: Activity) -> Activity:
     text = _RUNS_COST.sub("", activity.text.removeprefix(f"{activity.owner}: "))
-    activity = replace(activity, text=text[:1].upper() + text[1:])
+    activity = replace(activity, text=as_sentence(text))
     with suppress(SchematizeError):
         if activity.owner and (spent := call_store(study).ledger.totals(cell=str(activity.owner))):
             return replace(activity, dollars=spent.dollars if spent.calls else None)

@@ -73,6 +73,11 @@ def in_plain_words(message: str) -> str:
     return _COUNTED.sub(_counted, _WORD.sub(_word, _COMMAND.sub(_place, message)))
 
 
+def as_sentence(text: str) -> str:
+    """A name at its start, such as a model's or a file's, keeps its letters."""
+    return text[0].upper() + text[1:] if re.match(r"[a-z]+,? ", text) else text
+
+
 def _counted(found: re.Match[str]) -> str:
     return f"{found[1]} {found[2]}{'' if found[1] == '1' else 's'}"
 

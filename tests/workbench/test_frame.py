@@ -11,7 +11,7 @@ from schematize_dagster.study.cells import Cell
 from schematize_dagster.workbench import app, rendering
 from schematize_dagster.workbench.runs import Places
 from schematize_dagster.workbench.screens import MAX_POST_BYTES, Screen
-from schematize_dagster.workbench.wording import in_plain_words
+from schematize_dagster.workbench.wording import as_sentence, in_plain_words
 from tests.support.studies import make_study
 from tests.support.workbench import DRUGS, Workbench
 
@@ -167,3 +167,8 @@ def test_a_button_leads_to_no_other_site(bench):
 )
 def test_messages_use_a_researchers_words(message, plain):
     assert in_plain_words(message) == plain
+
+
+def test_progress_begins_with_a_capital_unless_it_begins_with_a_name():
+    named = ["openai/gpt at localhost is slow", "default: 3 read", "a.pdf is a scan", ""]
+    assert list(map(as_sentence, [*named, "reading 3 files"])) == [*named, "Reading 3 files"]
