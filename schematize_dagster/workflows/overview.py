@@ -16,6 +16,8 @@ from schematize_dagster.study.gold import has_gold
 from schematize_dagster.study.samples import sample_path
 from schematize_dagster.workflows.batches import open_batches
 from schematize_dagster.workflows.corpora import has_documents
+from schematize_dagster.workflows.review_queue import list_standing
+from schematize_dagster.workflows.work_left import CodingLeft, coding_left, values_to_review
 
 STAGES = ("clarify", "codebook", "table", "review", "coding", "findings")
 
@@ -42,6 +44,7 @@ APPLY = Step("table", "Put the corrections in", "The table lacks the latest corr
 REVIEW = Step("review", "Review doubtful values", "The table is filled. Some values need a look.")
 DRAW = Step("coding", "Draw a sample", "People's own coding shows how often the model is right.")
 CODE = Step("coding", "Code the sample", "The sample is drawn, and waits for its coders.")
+RULE = Step("coding", "Settle the disputes", "A value on which coders differ counts for nothing.")
 BUILD = Step("findings", "Build an analysis", "People's coding can now correct the model's errors.")
 ANALYZE = Step("findings", "Work out the findings", "Your analyses wait for their answers.")
 ANALYZE_AGAIN = Step("findings", "Update the findings", "That calls no model, and costs nothing.")
@@ -80,6 +83,8 @@ class CellOverview:
     done: frozenset[str] = frozenset()
     has_table: bool = False
     fault: str = ""
+    # The stages at which people have more to do, each with how much that is.
+    left: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -111,7 +116,8 @@ def _overview(results: Results, cell: Cell, spent: Totals) -> CellOverview:
     study = results.study
     try:
         state, standings = cell_state(study, cell), _standings(results, cell)
-        step = _next_step(study, cell, state, standings)
+        coding = coding_left(results, cell)
+        step = _next_step(study, cell, state, standings, coding)
         reached = {
             "clarify": state == "fresh" or not lacks_answers(study, cell),
             "codebook": state == "fresh",
@@ -120,10 +126,29 @@ def _overview(results: Results, cell: Cell, spent: Totals) -> CellOverview:
             "coding": has_gold(study, cell.problem),
             "findings": standings["findings"].is_fresh,
         }
+        left = {
+            "review": _review_left(results, cell) if reached["review"] else "",
+            "coding": _coding_left(coding, reached["coding"]),
+        }
     except SchematizeError as error:
         return CellOverview(cell, spent, None, fault=str(error))
     done = frozenset(stage for stage in STAGES if reached[stage])
-    return CellOverview(cell, spent, step, _flaws(standings), done, bool(standings[TABLE].stamp))
+    has_table = bool(standings[TABLE].stamp)
+    left = {stage: words for stage, words in left.items() if words}
+    return CellOverview(cell, spent, step, _flaws(standings), done, has_table, left=left)
+
+
+def _review_left(results: Results, cell: Cell) -> str:
+    count = values_to_review(results, cell)
+    return f"{count:,} to decide" if count else ""
+
+
+def _coding_left(coding: CodingLeft | None, is_begun: bool) -> str:
+    if coding is None:
+        return "Begun" if is_begun else ""
+    if coding.uncoded:
+        return f"{coding.uncoded:,} to code"
+    return f"{coding.disputes:,} to settle" if coding.disputes else ""
 
 
 def _standings(results: Results, cell: Cell) -> dict[str, Standing]:
@@ -131,12 +156,15 @@ def _standings(results: Results, cell: Cell) -> dict[str, Standing]:
         name: results.standing(cell.problem if name == "reliability" else cell, name)
         for name in _WATCHED
     }
+    standings["review_list"] = list_standing(results, cell)
     if not uses_generated_schema(results.study, cell):
         del standings["revised_schema"]
     return standings
 
 
-def _next_step(study: Study, cell: Cell, state: str, standings: dict[str, Standing]) -> Step:
+def _next_step(
+    study: Study, cell: Cell, state: str, standings: dict[str, Standing], coding: CodingLeft | None
+) -> Step:
     if open_batches(study, cell):
         return COLLECT
     if state != "fresh" and lacks_answers(study, cell):
@@ -150,14 +178,18 @@ def _next_step(study: Study, cell: Cell, state: str, standings: dict[str, Standi
         return APPLY
     if not table.is_fresh:
         return {"missing": FILL, "unfinished": FINISH_TABLE, "stale": FILL_AGAIN}[table.state]
-    return _after_the_table(study, cell.problem, standings)
+    return _after_the_table(study, cell.problem, standings, coding)
 
 
-def _after_the_table(study: Study, problem: str, standings: dict[str, Standing]) -> Step:
+def _after_the_table(
+    study: Study, problem: str, standings: dict[str, Standing], coding: CodingLeft | None
+) -> Step:
     """A step that the researcher has passed over is not asked for again."""
     findings = standings["findings"]
     if has_gold(study, problem):
         if findings.state == "missing":
+            if coding and (coding.uncoded or coding.disputes):
+                return CODE if coding.uncoded else RULE
             return ANALYZE if study.problem(problem).analyses else BUILD
         is_current = findings.is_fresh and standings["methods"].state != "stale"
         return PUBLISH if is_current else ANALYZE_AGAIN

@@ -243,6 +243,27 @@ def test_a_sample_is_added_to_and_a_failed_draw_keeps_its_form(bench):
     assert "ben 0 of 4" in bench.press(page, "enlarge", size="").text
 
 
+def test_the_home_page_counts_what_is_left_to_code_and_to_settle(bench, study):
+    def home():
+        tree = bench.get("/study").tree
+        return tree.xpath(
+            "//a[@href=$to]/small/text() | //p[@class='next-step']/a/text()", to=CODING
+        )
+
+    def coded(count, age=21):
+        rows = "".join(f"{name},{age},heroin,-,-,Abel\n" for name in IDS[:count])
+        return f"document_id,{','.join(WHOLE)}\n{rows}"
+
+    give_file(study, "ann.csv", coded(4))
+    assert home() == ["4 to code", "Code the sample"]
+    give_file(study, "Łucja.csv", coded(3))
+    assert home() == ["1 to code", "Code the sample"]
+    give_file(study, "Łucja.csv", coded(4, age=30))
+    assert home() == ["4 to settle", "Settle the disputes"]
+    give_file(study, "Łucja.csv", coded(4))
+    assert home() == ["Ready", "Build an analysis"]
+
+
 def test_disputes_are_ruled_on_and_outdate_the_figures(bench, study):
     assert "There is no dispute" in bench.get(DISPUTES).text
     assert "Nobody has coded a judgment yet" in bench.get(RESULTS).text

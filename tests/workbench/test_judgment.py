@@ -223,6 +223,7 @@ def test_the_list_is_decided_value_by_value_and_then_goes_into_the_table(study):
         )
     with Workbench(study) as bench:
         assert "4listed2decided2left" in bench.get(REVIEW).text
+        assert "Review 2 to decide" in bench.get("/study").text
         third = bench.press(REVIEW, "begin", by="Bo")
         assert "Only another model has this record" in third.text
         page = bench.press(bench.press(third, "take_1"), "undo")
@@ -230,6 +231,7 @@ def test_the_list_is_decided_value_by_value_and_then_goes_into_the_table(study):
         assert not bench.runs.launched
         end = bench.press(page, "correct", value="6")
         assert "Nothing is left to review" in end.text
+        assert "Review Ready" in bench.get("/study").text
         assert "The list has changed" in (late := bench.press(third, "correct", value="Zed")).text
         assert late.tree.xpath("//textarea[@name='kept']")[0].text.strip() == "Zed"
     added = rows(study, "table_witnesses", document_id="b.txt")
