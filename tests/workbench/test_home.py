@@ -7,6 +7,7 @@ from schematize_dagster.study.scaffold import create_study
 from tests.support.method_script import MethodScript
 from tests.support.scripted import Reply
 from tests.support.studies import ONE_ROUND, REQUEST, backbone, make_study, update_yaml, write_yaml
+from tests.support.ui import browser_page
 from tests.support.workbench import DRUGS, ENGINEERS_WORDS, Workbench
 
 CLARIFY = f"{DRUGS}/clarify"
@@ -69,6 +70,20 @@ def test_from_a_new_question_to_an_outdated_codebook(tmp_path, endpoint):
         assert next_steps(bench) == [("Update the codebook", "codebook")]
     assert answers(study) == TYPED
     assert "# law, tax or general\n" in (study / "problems/drugs.yaml").read_text()
+
+
+def test_the_browser_asks_before_written_text_is_left_behind(answered):
+    study, bench = answered
+    with browser_page() as page:
+        asked = []
+        page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.dismiss()))
+        page.goto(bench.url + CLARIFY)
+        page.get_by_label("When?").press_sequentially("From ")
+        with page.expect_event("dialog"):
+            page.get_by_role("link", name="Questions").click(no_wait_after=True)
+        with page.expect_navigation():
+            page.get_by_role("button", name="Save only").click()
+    assert asked == ["beforeunload"] and "From " in answers(study)[1]
 
 
 def test_a_save_over_a_newer_one_keeps_both(answered):

@@ -11,6 +11,18 @@ document.addEventListener("input", (event) => {
   if (event.target.form?.method === "post") holdsUnsavedText = true;
 });
 
+// The browser asks before written text is left behind, by a link or by another form's button.
+const writtenIn = new Set();
+document.addEventListener("input", ({ target, isTrusted }) => {
+  if (isTrusted && target.matches("textarea") && target.form?.method === "post") writtenIn.add(target.form);
+});
+document.addEventListener("submit", ({ target }) => writtenIn.delete(target));
+document.addEventListener("click", ({ target }) => writtenIn.delete(target.closest("[data-discards]")?.closest("form")));
+addEventListener("beforeunload", (event) => {
+  const areas = [...writtenIn].flatMap((form) => [...form.querySelectorAll("textarea")]);
+  if (areas.some((area) => area.value !== area.defaultValue)) event.preventDefault();
+});
+
 const isRunning = (root) => root.querySelector("[data-state=running]") !== null;
 const outline = (root) => [...root.children].map((each) => each.dataset.key + each.dataset.state).join();
 
