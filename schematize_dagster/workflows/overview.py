@@ -85,6 +85,8 @@ class CellOverview:
     fault: str = ""
     # The stages at which people have more to do, each with how much that is.
     left: dict[str, str] = field(default_factory=dict)
+    # The stages with a result that is stale or unfinished, each with which of the two.
+    flawed: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -135,7 +137,9 @@ def _overview(results: Results, cell: Cell, spent: Totals) -> CellOverview:
     done = frozenset(stage for stage in STAGES if reached[stage])
     has_table = bool(standings[TABLE].stamp)
     left = {stage: words for stage, words in left.items() if words}
-    return CellOverview(cell, spent, step, _flaws(standings), done, has_table, left=left)
+    return CellOverview(
+        cell, spent, step, _flaws(standings), done, has_table, left=left, flawed=_flawed(standings)
+    )
 
 
 def _review_left(results: Results, cell: Cell) -> str:
@@ -196,6 +200,15 @@ def _after_the_table(
     if sample_path(study, problem).exists():
         return CODE
     return REVIEW if standings["review_list"].state == findings.state == "missing" else DRAW
+
+
+def _flawed(standings: dict[str, Standing]) -> dict[str, str]:
+    return {
+        _WATCHED[name][1]: state
+        for state in ("unfinished", "stale")
+        for name, standing in standings.items()
+        if standing.state == state
+    }
 
 
 def _flaws(standings: dict[str, Standing]) -> list[Flaw]:

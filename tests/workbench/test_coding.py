@@ -262,6 +262,9 @@ def test_the_home_page_counts_what_is_left_to_code_and_to_settle(bench, study):
     assert home() == ["4 to settle", "Settle the disputes"]
     give_file(study, "Łucja.csv", coded(4))
     assert home() == ["Ready", "Build an analysis"]
+    bench.press(RESULTS, "score")
+    write_yaml(study / "mine.yaml", CODEBOOK | {"instructions": "Code the last defendant."})
+    assert home() == ["Outdated", "Update the table"]
 
 
 def test_disputes_are_ruled_on_and_outdate_the_figures(bench, study):
