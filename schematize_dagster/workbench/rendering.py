@@ -8,7 +8,7 @@ import jinja2
 
 from schematize_dagster.reports.rendering import FILTERS
 from schematize_dagster.workbench import addresses
-from schematize_dagster.workbench.wording import in_plain_words
+from schematize_dagster.workbench.wording import in_plain_words, in_words
 
 
 def _money(dollars: float | None) -> str:
@@ -30,6 +30,7 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.filters |= FILTERS | {
     "money": _money,
+    "in_words": in_words,
     "counted": _counted,
     "plain": lambda message: FILTERS["with_code"](in_plain_words(message)),
 }

@@ -1,6 +1,8 @@
-"""The workflows' messages, in a researcher's words."""
+"""The workflows' messages, and values, in a researcher's words."""
 
 import re
+
+from schematize_dagster.extraction.values import Scalar
 
 _WORDS = {
     "backbone": "model",
@@ -49,6 +51,7 @@ _PHRASES = {
     "--size or --overlap": "--size or overlap",
     " --size": " number of judgments",
     "cell(s), which count": "place(s), which count",
+    "`schematize search` shows how ids look.": "The Corpus page shows how ids look.",
     "`schematize disputes` lists them.": "They are under Disputes.",
     " `schematize disputes` writes the sheet on which to rule on them.": "",
     "`schematize coding-sheet` draws a sample, and records it.": "Draw a sample to have one.",
@@ -56,7 +59,9 @@ _PHRASES = {
 _COMMAND = re.compile(rf"\b([Rr]un|then) `schematize ({'|'.join(_PLACES)})`")
 # The page names the work that failed, and links to its run.
 _FAILED_RUN = re.compile(r"The run failed: (.*) \(`schematize ui` has the log of \S+\)\.", re.S)
-_COUNTED = re.compile(r"\b(\d[\d,]*) (field|judgment|call|value|file|row)\(s\)")
+_COUNTED = re.compile(
+    r"\b(\d[\d,]*) ((?:[a-z]+ ){0,2}[a-z]+)\(s\)(?:((?:, which| in an open dispute)?) are\b)?"
+)
 # What stands in backticks or quotes, or in a file's name, is the user's own or the study's.
 _WORD = re.compile(
     r"(`+).*?\1|“[^”]*”|\"[^\"]*\"|"
@@ -73,13 +78,21 @@ def in_plain_words(message: str) -> str:
     return _COUNTED.sub(_counted, _WORD.sub(_word, _COMMAND.sub(_place, message)))
 
 
+def in_words(value: Scalar | None) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "" if value is None else str(value).removesuffix(".0" * isinstance(value, float))
+
+
 def as_sentence(text: str) -> str:
     """A name at its start, such as a model's or a file's, keeps its letters."""
     return text[0].upper() + text[1:] if re.match(r"[a-z]+,? ", text) else text
 
 
 def _counted(found: re.Match[str]) -> str:
-    return f"{found[1]} {found[2]}{'' if found[1] == '1' else 's'}"
+    count, noun, before_verb = found.groups()
+    ending, verb = ("", "is") if count == "1" else ("s", "are")
+    return f"{count} {noun}{ending}" + ("" if before_verb is None else f"{before_verb} {verb}")
 
 
 def _place(found: re.Match[str]) -> str:

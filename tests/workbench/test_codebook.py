@@ -9,6 +9,7 @@ import pytest
 from schematize_dagster.results.chosen_schema import choose_schema
 from schematize_dagster.study.cells import Cell
 from schematize_dagster.study.folder import Study
+from tests.support.checked_study import checked_study
 from tests.support.judge_script import StudyScript
 from tests.support.method_script import DRAFTED_FIELDS, edit, field
 from tests.support.scripted import ScriptedEndpoint
@@ -169,6 +170,19 @@ def test_a_faulty_upload_is_refused_under_its_own_name(bench, study, name, conte
     page = upload(bench, name, content)
     assert page.status == 400 and cause in page.text and "upload." not in page.text
     assert not (study / "codebooks").exists()
+
+
+def test_a_trial_sets_a_records_number_apart_from_its_value(tmp_path, endpoint):
+    with Workbench(study := checked_study(tmp_path, endpoint)) as bench:
+        tried = bench.press(TRIAL, "try").text
+        assert "Record 2: 5 Quote found" in tried and ".0 Quote" not in tried
+
+        bench.press(PAGE, "fix")
+        warning = "they stay in their files but no longer count"
+        assert warning not in bench.get(PAGE, edit="age").text
+        (study / "gold").mkdir(exist_ok=True)
+        (study / "gold/drugs.csv").write_text("document_id,age\n1,19\n")
+        assert warning in bench.get(PAGE, edit="age").text
 
 
 def test_the_trial_the_history_and_the_experts(bench):

@@ -162,6 +162,11 @@ def test_a_button_leads_to_no_other_site(bench):
         ("results/schema.json lacks 2 documents.", "results/schema.json lacks 2 judgments."),
         ("Run `schematize extract`.", "Fill the table on the Table page."),
         ("Reading 1 field(s) from 1,001 document(s)", "Reading 1 field from 1,001 judgments"),
+        (
+            "Saved 3 question(s), on 1 value(s), which are",
+            "Saved 3 questions, on 1 value, which is",
+        ),
+        ("2 coded document(s) are left out", "2 coded judgments are left out"),
         ('It says "a document".', 'It says "a document".'),
     ],
 )

@@ -8,6 +8,8 @@ from starlette.responses import Response
 from schematize_dagster.errors import InputError, WaitingForAnswers
 from schematize_dagster.results.status import lacks_answers
 from schematize_dagster.schema.model import Field
+from schematize_dagster.study.corrections import Corrections
+from schematize_dagster.study.gold import has_gold
 from schematize_dagster.workbench.addresses import OF_QUESTION
 from schematize_dagster.workbench.page import Page
 from schematize_dagster.workbench.pages import codebook_difference as words
@@ -43,7 +45,15 @@ def _show(page: Page) -> Response:
         latest=steps[-1] if steps else None,
         inputs_of=form.inputs_of,
         given_back=_given_back(page, book),
+        is_in_use=_is_in_use(page),
     )
+
+
+def _is_in_use(page: Page) -> bool:
+    """Whether people have saved work that names the fields."""
+    study, problem = page.study, page.cell.problem
+    has_corrections = Corrections(study, problem).path.exists()
+    return bool(has_corrections or study.problem(problem).analyses or has_gold(study, problem))
 
 
 def _searched(field: Field) -> str:

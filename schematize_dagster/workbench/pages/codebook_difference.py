@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Literal
 
-from schematize_dagster.extraction.values import Scalar
 from schematize_dagster.results.inputs import as_read
 from schematize_dagster.schema.codebook.categories import all_categories
 from schematize_dagster.schema.edits import Change
 from schematize_dagster.schema.model import Field, Schema
+from schematize_dagster.workbench.wording import in_words
 
 TYPES = {
     "string": "Text",
@@ -46,10 +46,6 @@ def type_in_words(field: Field) -> str:
 
 def silent_value(field: Field) -> str:
     return "" if field.when_silent is None else in_words(field.when_silent)
-
-
-def in_words(value: Scalar) -> str:
-    return ("yes" if value else "no") if isinstance(value, bool) else str(value)
 
 
 def reads_alike(one: Field, other: Field) -> bool:

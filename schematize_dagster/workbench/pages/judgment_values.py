@@ -22,6 +22,7 @@ from schematize_dagster.schema.model import Field
 from schematize_dagster.workbench.addresses import ROOT
 from schematize_dagster.workbench.page import Page
 from schematize_dagster.workbench.reader import Highlight
+from schematize_dagster.workbench.wording import in_words
 from schematize_dagster.workflows.judgment import Judgment, Place
 
 NAME_COOKIE = "schematize_name"
@@ -119,7 +120,7 @@ class Shown:
         text, items = self.judgment.text, []
         for number, value in enumerate(self.values):
             spans = [*filter(None, [span_in(text, value)]), *further_quotes(value, text)]
-            words = _in_words(value.value)
+            words = in_words(value.value)
             items.append(Item(f"{self.key}-{number}", value, words, spans, pin_cites([value])))
         return items
 
@@ -135,7 +136,7 @@ class Shown:
     def models_own(self) -> str | None:
         """Where a person has put another value in its place."""
         own = [v for v in self.judgment.own.values if (v.field, v.record) == self.place]
-        words = [_in_words(value.value) for value in own]
+        words = [in_words(value.value) for value in own]
         is_same = set(words) == {item.text for item in self.items}
         if self.status != "corrected" or is_same or not own:
             return None
@@ -145,12 +146,6 @@ class Shown:
         for item in self.items:
             for span in item.spans:
                 yield from (Highlight(self.key, *span), Highlight(item.key, *span))
-
-
-def _in_words(value: Scalar | None) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return "" if value is None else str(value).removesuffix(".0" * isinstance(value, float))
 
 
 def posted_decision(page: Page, action: str, value: str = "") -> Decision:
