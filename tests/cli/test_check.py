@@ -192,5 +192,6 @@ def test_the_embedded_model_gets_one_call(tmp_path, endpoint, monkeypatch):
     make_study(tmp_path, endpoint, backbones={"default": {"model": SMALLEST_REAL_MODEL}})
     code, found = check(tmp_path, "--download", "--wait", "1500")
     assert code == 0 and found["backbone default"]["price"] == "passed: It is free."
-    assert list(formats(found["backbone default"])) == STAGES
+    asked = [stage for stage in STAGES if stage not in ("outlooks", "shortlist")]
+    assert list(formats(found["backbone default"])) == asked
     assert call_store(Study(tmp_path)).ledger.totals().calls == 1

@@ -174,6 +174,6 @@ def test_the_papers_problems_run_unedited_on_real_judgments(tmp_path, endpoint, 
     (study / "problems").mkdir()
     for case in (shared_data / "paper" / "cases").glob("*.yaml"):
         shutil.copyfile(case, study / "problems" / case.name)
-    assert calls_of_run(endpoint, study).total() == 3 * 13
+    assert calls_of_run(endpoint, study).total() == 3 * 15
     assert all("Polish" in request.text for request in endpoint.requests)
     assert states(study) == ["fresh"] * 3

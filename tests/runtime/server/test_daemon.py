@@ -143,7 +143,7 @@ def test_cancelled_and_killed_runs_resume(tmp_path, endpoint):
         check_who_gets_in(ui)
 
     assert schemas(study) == ["drugs/default"]
-    assert list(script.answered.values()) == [1] * 4
+    assert list(script.answered.values()) == [1] * 5
 
 
 def check_who_gets_in(ui):
