@@ -175,5 +175,6 @@ def test_the_papers_problems_run_unedited_on_real_judgments(tmp_path, endpoint, 
     for case in (shared_data / "paper" / "cases").glob("*.yaml"):
         shutil.copyfile(case, study / "problems" / case.name)
     assert calls_of_run(endpoint, study).total() == 3 * 15
-    assert all("Polish" in request.text for request in endpoint.requests)
+    # The shortlist writes no sentence, so it is told no language.
+    assert {r.reply_type for r in endpoint.requests if "Polish" not in r.text} == {"Shortlist"}
     assert states(study) == ["fresh"] * 3
