@@ -35,7 +35,7 @@ class Sample(Record):
     def choose(self, count: int, tried: Sequence[str], look_for: Sequence[str]) -> list[Document]:
         """Those with the most to add to the ones tried. `look_for` shows untested fields."""
         fresh = [document for document in self.documents if document.id not in tried]
-        if not self.verdicts:
+        if not (self.verdicts and count):
             return fresh[:count]
         verdicts = {verdict.document_id: verdict for verdict in self.verdicts}
         years = [year for each in self.verdicts if not each.call and (year := each.year)] or [0]

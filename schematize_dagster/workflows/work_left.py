@@ -9,7 +9,7 @@ from schematize_dagster.results.stamps import TABLE
 from schematize_dagster.results.store import Results
 from schematize_dagster.study.cells import Cell
 from schematize_dagster.study.gold import load_coding, single_gold
-from schematize_dagster.study.samples import load_sample
+from schematize_dagster.study.samples import load_sample, sample_path
 from schematize_dagster.workflows.blind_coding import coders_of, open_caseload
 from schematize_dagster.workflows.judgment import lacks_corrections
 from schematize_dagster.workflows.review_queue import Queue
@@ -31,7 +31,8 @@ def values_to_review(results: Results, cell: Cell) -> int:
 def coding_left(results: Results, cell: Cell) -> CodingLeft | None:
     """None unless there are a sample within the table, and coders' files alone to count in."""
     study, table = results.study, results.standing(cell, TABLE)
-    if not (table.is_fresh or lacks_corrections(table)):
+    has_sample = sample_path(study, cell.problem).exists()
+    if not (has_sample and (table.is_fresh or lacks_corrections(table))):
         return None
     ids = list(document_statuses(study.results_folder(cell)))
     try:
