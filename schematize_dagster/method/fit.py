@@ -39,12 +39,11 @@ class SchemaFit(Record):
 
     @classmethod
     def of(cls, schema: Schema, trials: Sequence[Trial]) -> Self:
-        others = (name for t in trials for name in {v.field: 1 for v in others_in(schema, t)})
         return cls(
             fields=len(schema.fields),
             values=sum(len(stated_in(trial)) for trial in trials),
             misfits={trial.reading.document_id: trial.misfits for trial in trials},
-            others=Counter(others),
+            others=Counter(name for trial in trials for name in others_in(schema, trial)),
             doubts=Counter(name for trial in trials for name in doubted_in(trial)),
             never_filled=tuple(never_exercised(schema, trials)),
         )

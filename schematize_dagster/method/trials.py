@@ -19,10 +19,10 @@ def stated_in(trial: Trial) -> list[Value]:
     return [v for v in trial.reading.values if v.value is not None and v.status != "absent"]
 
 
-def others_in(schema: Schema, trial: Trial) -> list[Value]:
-    """The values for which no category fitted but "other"."""
+def others_in(schema: Schema, trial: Trial) -> list[str]:
+    """The fields with a value for which no category fitted but "other"."""
     others = {(field.name, other_category(field)) for field in schema.fields}
-    return [value for value in stated_in(trial) if (value.field, value.value) in others]
+    return list(dict.fromkeys(v.field for v in stated_in(trial) if (v.field, v.value) in others))
 
 
 def doubted_in(trial: Trial) -> list[str]:
@@ -34,5 +34,5 @@ def troubled_again(schema: Schema, trials: Sequence[Trial]) -> dict[str, int]:
     counts: Counter[str] = Counter()
     for trial in trials:
         named = re.findall(r"\w+", " ".join(trial.misfits))
-        counts.update({*named, *doubted_in(trial), *(v.field for v in others_in(schema, trial))})
+        counts.update({*named, *doubted_in(trial), *others_in(schema, trial)})
     return {name: counts[name] for name in schema.names if counts[name] > 1}

@@ -97,7 +97,10 @@ def review(work: Work, cell: Cell) -> None:
             work.progress(f"{cell}: refining by criteria")
         return refine_by_criteria(model, work.study.prompts(cell.problem), method, design)
 
-    _step(work, cell, "cbr_schema", make, ["outlooks", "cbr"])
+    def prompts(design: Design) -> list[str]:
+        return ["outlooks", "cbr"] if design.held_back else ["cbr"]
+
+    _step(work, cell, "cbr_schema", make, prompts)
 
 
 def try_on_documents(work: Work, cell: Cell, name: str) -> None:
@@ -131,10 +134,13 @@ def _step(
     cell: Cell,
     name: str,
     make: Callable[..., Any],
-    prompts: Sequence[str] = (),
+    prompts: Sequence[str] | Callable[[Any], Sequence[str]] = (),
     given: Sequence[str] = (),
 ) -> None:
-    """`make` gets the model, and then the steps that this one is made from, or those `given`."""
+    """`make` gets the model, and then the steps that this one is made from, or those `given`.
+
+    Where only its result tells which prompts it has used, `prompts` is a function of that.
+    """
     results, given = Results(work.study), given or kind_of(name).made_from
     if not work.refresh and results.is_fresh(cell, name):
         return
@@ -144,8 +150,7 @@ def _step(
     with work.new_result(cell, name) as result:
         value = make(model, *(results.load(cell, n, kind_of(n).value_type) for n in given))
         is_small = model.settings.is_embedded
-        is_held_back = isinstance(value, Design) and value.held_back
-        used = [prompt for prompt in prompts if prompt != "outlooks" or is_held_back]
+        used = prompts(value) if callable(prompts) else prompts
         for prompt in used if model.spent.calls or model.spent.cache_hits else ():
             result.used_prompt(
                 prompt, work.study.prompts(cell.problem).wording(prompt, is_small=is_small)
