@@ -26,8 +26,8 @@ def built(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def bench(built):
-    with Workbench(shutil.copytree(built, built.with_name("served"))) as served:
+def bench(built, tmp_path_factory):
+    with Workbench(shutil.copytree(built, tmp_path_factory.mktemp("served") / "study")) as served:
         yield served
 
 
